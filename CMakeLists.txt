@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.25)
+project(Encore VERSION 0.1.0 LANGUAGES C CXX)
+
+option(ENCORE_BUILD_TESTS "Build the tests (needs GoogleTest)" OFF)
+option(ENCORE_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
+set(ENCORE_SANITIZE "" CACHE STRING "Value for -fsanitize=, for example address,undefined")
+
+include(cmake/Compiler.cmake)
+include(cmake/Layer.cmake)
+
+find_package(Threads REQUIRED)
+find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+find_package(nlohmann_json 3.10 REQUIRED)
+
+# In dependency order: a folder may use only those before it.
+foreach(folder support transport runtime mpi serialize stages bindings apps)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+if(ENCORE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,34 @@
+# Language level, warnings, sanitizers and output folders for every target.
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_C_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+# The build folder is a usable prefix.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
+add_compile_options(-Wall -Wextra -Wshadow)
+if(ENCORE_WARNINGS_AS_ERRORS)
+  add_compile_options(-Werror)
+endif()
+
+if(ENCORE_SANITIZE)
+  add_compile_options(-fsanitize=${ENCORE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${ENCORE_SANITIZE})
+endif()
+
+include(CheckIPOSupported)
+set(ENCORE_LTO OFF)
+if(CMAKE_BUILD_TYPE STREQUAL "Release" AND NOT ENCORE_SANITIZE)
+  check_ipo_supported(RESULT ENCORE_LTO LANGUAGES CXX)
+endif()

@@ -1,0 +1,1 @@
+encore_layer(mpi LTO USES encore_transport)

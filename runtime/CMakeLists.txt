@@ -1,0 +1,1 @@
+encore_layer(runtime USES encore_transport)

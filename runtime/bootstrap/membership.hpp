@@ -1,0 +1,45 @@
+// A rank's place in its job: all that the library learns from, and says to, the runtime.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "runtime/protocol/board.hpp"
+#include "runtime/protocol/notice.hpp"
+#include "support/descriptor.hpp"
+#include "support/ids.hpp"
+#include "transport/shm/segment.hpp"
+
+namespace encore::runtime {
+
+struct Seat {
+  int rank = 0;
+  int size = 1;
+  int app_number = 0;          // which `a : b` section started it
+  bool has_own_core = true;    // the ranks do not outnumber the cores
+  Generation generation{};     // the generation that this process starts in
+  bool joins_recovery = false;  // it may not communicate until it has parked and `generation` is released
+  std::optional<Epoch> kill_at_epoch{};  // the earliest --inject for this rank that has not fired
+};
+
+class Membership {
+ public:
+  Membership() = default;
+  Membership(const Membership&) = delete;
+  Membership& operator=(const Membership&) = delete;
+  virtual ~Membership() = default;
+
+  [[nodiscard]] virtual const Seat& seat() const = 0;
+  virtual protocol::Board& board() = 0;
+  virtual const shm::Segment& segment() = 0;
+  /// A memory file, empty at the job's start, that all ranks of the node share and that outlives each of them.
+  virtual const Descriptor& records() = 0;
+  /// Returns once the notice is sure to reach the agent, even if this process dies next.
+  virtual void tell(const protocol::Notice& notice) = 0;
+};
+
+/// Joins through the agent that the environment names. Without one, this process is a job of one rank, with no
+/// helper process, and answers its own notices.
+std::unique_ptr<Membership> join_job();
+
+}  // namespace encore::runtime

@@ -1,0 +1,27 @@
+// What a rank tells its agent. The agent answers through the board, never through the socket.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace encore::protocol {
+
+enum class NoticeKind : std::uint8_t {
+  resilient,              // its first Stages call
+  prologue_communicated,  // the first communicating call of its prologue, sent before it communicates; text: the call
+  entered_loop,           // its prologue is over, and it had no recovery to join
+  noticed_fault,          // it is about to return MPIX_TRY_RELOAD for the first time in this generation
+  parked,                 // it has left the transport and waits for the board's release; this also ends a prologue
+  finalizing,             // it waits in MPI_Finalize for the board's completion
+  aborting,               // MPI_Abort or a fatal error; it exits next; value: the code; text: why, if not MPI_Abort
+  injecting,              // it is about to kill itself, as --inject asked; value: the injection's epoch
+  checkpoint_refused,     // sent by rank 0 alone; text: the reason
+};
+
+struct Notice {
+  NoticeKind kind;
+  std::int32_t value = 0;
+  std::string text{};
+};
+
+}  // namespace encore::protocol

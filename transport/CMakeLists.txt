@@ -1,0 +1,1 @@
+encore_layer(transport LTO USES encore_support)

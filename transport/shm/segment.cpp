@@ -1,0 +1,97 @@
+#include "transport/shm/segment.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "support/error.hpp"
+
+namespace encore::shm {
+namespace {
+
+// The file holds: the head, the mailboxes, each process's pool and stages, then the rings by receiver.
+constexpr std::size_t mailboxes_offset = isolation_bytes;
+constexpr std::size_t pool_bytes = pool_chunks * chunk_bytes;
+constexpr std::size_t bulk_bytes = pool_bytes + 2 * stage_bytes;
+
+std::uint32_t share_of(std::uint32_t budget, int processes, std::uint32_t least, std::uint32_t most) {
+  return std::clamp(std::bit_floor(budget / static_cast<std::uint32_t>(processes)), least, most);
+}
+
+std::uint32_t cells_for(int processes) { return share_of(4096, processes, 32, 256); }
+std::uint32_t bytes_for(int processes) { return share_of(512 << 10, processes, 2 << 10, 64 << 10); }
+
+std::size_t ring_stride(int processes) {
+  return sizeof(RingHead) + cells_for(processes) * sizeof(Cell) + bytes_for(processes);
+}
+
+std::size_t bulk_offset(int processes, int owner) {
+  return round_up(mailboxes_offset + processes * sizeof(Mailbox), page_bytes) + owner * bulk_bytes;
+}
+
+std::size_t ring_offset(int processes, int sender, int receiver) {
+  const std::size_t index = static_cast<std::size_t>(receiver) * processes + sender;
+  return bulk_offset(processes, processes) + index * ring_stride(processes);
+}
+
+int checked_processes(const SharedMemory& memory) {
+  if (memory.size() < sizeof(SegmentHead) || memory.at<SegmentHead>(0)->version != layout_version) {
+    fail(ErrorClass::other, "mpirun and libmpi come from different versions of Encore; use the mpirun of this libmpi");
+  }
+  return memory.at<SegmentHead>(0)->processes;
+}
+
+}  // namespace
+
+Segment Segment::create(int processes) {
+  if (processes < 1 || processes > max_processes) {
+    fail(ErrorClass::arg, "a node holds 1 to ", max_processes, " ranks, not ", processes);
+  }
+  Descriptor file = create_memory_file("encore-messages", ring_offset(processes, 0, processes));
+  const SegmentHead head{layout_version, processes};
+  if (::pwrite(file.get(), &head, sizeof head, 0) != sizeof head) fail_system("cannot write to shared memory");
+  return Segment(std::move(file));
+}
+
+Segment::Segment(Descriptor file)
+    : memory_(std::move(file)),
+      processes_(checked_processes(memory_)),
+      ring_cells_(cells_for(processes_)),
+      ring_bytes_(bytes_for(processes_)),
+      mailboxes_(memory_.at<Mailbox>(mailboxes_offset)) {}
+
+Ring Segment::ring(ProcessId sender, ProcessId receiver) const {
+  const std::size_t head = ring_offset(processes_, number(sender), number(receiver));
+  const std::size_t cells = head + sizeof(RingHead);
+  return {memory_.at<RingHead>(head), memory_.at<Cell>(cells),
+          memory_.at<std::byte>(cells + ring_cells_ * sizeof(Cell))};
+}
+
+std::byte* Segment::pool(ProcessId owner) const { return memory_.at<std::byte>(bulk_offset(processes_, number(owner))); }
+
+std::byte* Segment::stage(ProcessId owner, unsigned slot) const { return pool(owner) + pool_bytes + slot * stage_bytes; }
+
+void Segment::reset() const {
+  for (int receiver = 0; receiver < processes_; ++receiver) {
+    Mailbox& box = mailboxes_[receiver];
+    for (int sender = 0; sender < processes_; ++sender) {
+      // A sender sets its bit before its first packet, so a ring without the bit is untouched.
+      if ((box.senders[sender / 64].load(std::memory_order_relaxed) >> (sender % 64) & 1) == 0) continue;
+      const Ring used = ring(ProcessId{sender}, ProcessId{receiver});
+      for (std::uint32_t i = 0; i < ring_cells_; ++i) used.cells[i].stamp.store(0, std::memory_order_relaxed);
+      used.head->consumed.store(0, std::memory_order_relaxed);
+    }
+    for (auto& word : box.senders) word.store(0, std::memory_order_relaxed);
+    for (Slot& slot : box.slots) slot.tag.store(0, std::memory_order_relaxed);
+    box.reading.store(0, std::memory_order_relaxed);
+    box.openings.store(0);
+  }
+}
+
+void Segment::wake_all() const {
+  for (int owner = 0; owner < processes_; ++owner) {
+    mailboxes_[owner].asleep.store(0);
+    futex_wake_all(mailboxes_[owner].asleep);
+  }
+}
+
+}  // namespace encore::shm

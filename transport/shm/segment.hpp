@@ -1,0 +1,61 @@
+// Finds things in the node's shared memory. The agent creates and resets it; ranks attach to it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "support/descriptor.hpp"
+#include "support/futex.hpp"
+#include "support/ids.hpp"
+#include "support/memory.hpp"
+#include "transport/shm/layout.hpp"
+
+namespace encore::shm {
+
+struct Ring {
+  RingHead* head = nullptr;
+  Cell* cells = nullptr;
+  std::byte* bytes = nullptr;
+};
+
+/// Wakes a mailbox's owner if it sleeps. This costs one cached load when it doesn't.
+inline void wake(Mailbox& mailbox) {
+  if (mailbox.asleep.load(std::memory_order_relaxed) != 0) [[unlikely]] {
+    mailbox.asleep.store(0);
+    futex_wake_all(mailbox.asleep);
+  }
+}
+
+class Segment {
+ public:
+  /// For 1 to max_processes processes.
+  static Segment create(int processes);
+  /// Attaches to a segment that create() made, and checks its version.
+  explicit Segment(Descriptor file);
+
+  [[nodiscard]] const Descriptor& file() const { return memory_.file(); }
+  [[nodiscard]] int processes() const { return processes_; }
+  /// Both are powers of two. They shrink as the job grows, which bounds the memory of a rank that talks to all.
+  [[nodiscard]] std::uint32_t ring_cells() const { return ring_cells_; }
+  [[nodiscard]] std::uint32_t ring_bytes() const { return ring_bytes_; }
+
+  [[nodiscard]] Mailbox& mailbox(ProcessId owner) const { return mailboxes_[number(owner)]; }
+  [[nodiscard]] Ring ring(ProcessId sender, ProcessId receiver) const;
+  [[nodiscard]] std::byte* pool(ProcessId owner) const;
+  /// Where a slot's payload goes when it does not fit in the slot.
+  [[nodiscard]] std::byte* stage(ProcessId owner, unsigned slot) const;
+
+  /// Empties every ring and slot, touching only memory that was used. No process may be communicating.
+  void reset() const;
+  /// Wakes every process, even one whose waker died halfway through wake().
+  void wake_all() const;
+
+ private:
+  SharedMemory memory_;
+  int processes_;
+  std::uint32_t ring_cells_;
+  std::uint32_t ring_bytes_;
+  Mailbox* mailboxes_;
+};
+
+}  // namespace encore::shm
