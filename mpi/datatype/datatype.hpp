@@ -1,0 +1,98 @@
+// A datatype: the call that made it and the shape that follows. Only its name and its committed flag ever change, so
+// any thread may pack with it.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "mpi/datatype/basic.hpp"
+#include "mpi/datatype/shape.hpp"
+#include "support/ref.hpp"
+
+namespace encore::mpi {
+
+class Datatype;
+
+enum class Combiner : std::uint8_t {
+  named,
+  dup,
+  contiguous,
+  vector,
+  hvector,
+  indexed,
+  hindexed,
+  indexed_block,
+  hindexed_block,
+  structure,
+  subarray,
+  darray,
+  resized,
+};
+
+/// The arguments of a constructor, laid out as MPI_Type_get_contents gives them.
+struct Constructor {
+  Combiner combiner = Combiner::named;
+  std::vector<std::int64_t> integers;
+  std::vector<std::int64_t> addresses;
+  std::vector<Ref<Datatype>> types;
+};
+
+class Datatype : public RefCounted {
+ public:
+  /// For predefined() and make_datatype() only.
+  explicit Datatype(Basic basic);
+  Datatype(Constructor constructor, Shape shape);
+
+  [[nodiscard]] std::int64_t size() const { return shape_.size; }
+  [[nodiscard]] std::int64_t lb() const { return shape_.bounds.lower; }
+  [[nodiscard]] std::int64_t extent() const { return shape_.bounds.extent(); }
+  [[nodiscard]] std::int64_t true_lb() const { return shape_.true_bounds.lower; }
+  [[nodiscard]] std::int64_t true_extent() const { return shape_.true_bounds.extent(); }
+  [[nodiscard]] const Shape& shape() const { return shape_; }
+
+  [[nodiscard]] bool is_committed() const { return committed_; }
+  void commit() { committed_ = true; }
+
+  /// Whether any count of this type is one run of bytes that starts at true_lb().
+  [[nodiscard]] bool is_dense() const { return dense_; }
+
+  /// Which predefined type this is; nothing for a derived type, even a duplicate of a predefined one.
+  [[nodiscard]] std::optional<Basic> basic() const { return basic_; }
+  [[nodiscard]] const Constructor& constructor() const { return constructor_; }
+  /// How many constructors lie between this type and its farthest predefined one.
+  [[nodiscard]] int nesting() const { return nesting_; }
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  void set_name(std::string name) { name_ = std::move(name); }
+
+  /// How many basic elements the first `bytes` of a packed stream hold; nothing if they end inside one.
+  [[nodiscard]] std::optional<std::int64_t> elements_in(std::int64_t bytes) const;
+
+ private:
+  bool committed_ = false;
+  bool dense_ = false;
+  std::optional<Basic> basic_;
+  int nesting_ = 0;
+  Shape shape_;
+  Constructor constructor_;
+  std::string name_;
+};
+
+/// Made before any other static object and never destroyed, so programs may call MPI from their own.
+union PredefinedTypes {
+  PredefinedTypes();
+  ~PredefinedTypes() {}  // NOLINT(modernize-use-equals-default): the default would be deleted
+
+  std::array<Datatype, basic_count> all;
+};
+
+extern PredefinedTypes predefined_types;
+
+inline Datatype& predefined(Basic basic) { return predefined_types.all[static_cast<std::size_t>(basic)]; }
+
+}  // namespace encore::mpi
