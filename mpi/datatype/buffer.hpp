@@ -36,7 +36,6 @@ inline Buffer byte_buffer(const void* address, std::int64_t bytes) {
 
 /// `address + bytes`, also when the address is MPI_BOTTOM, which is null and so allows no pointer arithmetic.
 inline std::byte* displaced(std::byte* address, std::int64_t bytes) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
   return reinterpret_cast<std::byte*>(reinterpret_cast<std::uintptr_t>(address) + static_cast<std::uintptr_t>(bytes));
 }
 

@@ -1,0 +1,209 @@
+#include "mpi/datatype/buffer.hpp"
+
+#include <algorithm>
+#include <array>
+#include <type_traits>
+
+namespace encore::mpi {
+namespace {
+
+template <std::int64_t bytes>
+using Fixed = std::integral_constant<std::int64_t, bytes>;
+
+template <std::int64_t bytes>
+[[gnu::always_inline]] inline void copy_run(std::byte* to, const std::byte* from, Fixed<bytes> /*length*/) {
+  std::memcpy(to, from, bytes);
+}
+
+/// Copies `half` to 2 * `half` bytes in two moves that may overlap.
+template <std::int64_t half>
+[[gnu::always_inline]] inline void copy_both_ends(std::byte* to, const std::byte* from, std::int64_t bytes) {
+  std::memcpy(to, from, half);
+  std::memcpy(to + bytes - half, from + bytes - half, half);
+}
+
+/// For short runs a call would cost more than the copy. `bytes` is positive.
+[[gnu::always_inline]] inline void copy_run(std::byte* to, const std::byte* from, std::int64_t bytes) {
+  if (bytes > 32) {
+    std::memcpy(to, from, static_cast<std::size_t>(bytes));
+  } else if (bytes > 16) {
+    copy_both_ends<16>(to, from, bytes);
+  } else if (bytes >= 8) {
+    copy_both_ends<8>(to, from, bytes);
+  } else if (bytes >= 4) {
+    copy_both_ends<4>(to, from, bytes);
+  } else if (bytes >= 2) {
+    copy_both_ends<2>(to, from, bytes);
+  } else {
+    *to = *from;
+  }
+}
+
+/// Calls `body(bytes)`, with a compile-time constant for the common lengths.
+template <typename Body>
+[[gnu::always_inline]] inline void with_run_length(std::int64_t bytes, Body body) {
+  switch (bytes) {
+    case 1: return body(Fixed<1>());
+    case 2: return body(Fixed<2>());
+    case 4: return body(Fixed<4>());
+    case 8: return body(Fixed<8>());
+    case 12: return body(Fixed<12>());
+    case 16: return body(Fixed<16>());
+    case 24: return body(Fixed<24>());
+    case 32: return body(Fixed<32>());
+    case 64: return body(Fixed<64>());
+    default: return body(bytes);
+  }
+}
+
+/// Moves a range of the packed stream to or from user memory: it packs if `Stream` is writable, else it unpacks.
+/// `offset` counts from the start of the node at hand, whose displacements count from `origin`.
+template <typename Stream>
+class Walk {
+ public:
+  static void buffer(const Buffer& user, std::int64_t offset, std::span<Stream> stream) {
+    const auto bytes = static_cast<std::int64_t>(stream.size());
+    invariant(offset >= 0 && bytes <= user.bytes() - offset, "a packed range lies within its buffer");
+    if (bytes == 0) return;
+    const Datatype& type = *user.type;
+    const Loop& layout = type.shape().layout;
+    if (layout.count == 1) {
+      const Items items{layout.item.get(), layout.item_bytes, type.extent()};
+      return walk(items, displaced(user.address, layout.displacement), offset, stream.data(), bytes);
+    }
+    in_pieces(type.size(), offset, stream.data(), bytes,
+              [&](std::int64_t index, std::int64_t skip, Stream* at, std::int64_t length) {
+                walk(layout, displaced(user.address, index * type.extent()), skip, at, length);
+              });
+  }
+
+ private:
+  /// A Loop that owns nothing and has as many items as are asked for.
+  struct Items {
+    const Sequence* sequence;
+    std::int64_t bytes;
+    std::int64_t stride;
+  };
+
+  template <typename Length>
+  [[gnu::always_inline]] static void run(std::byte* user, Stream* stream, Length bytes) {
+    if constexpr (std::is_const_v<Stream>) {
+      copy_run(user, stream, bytes);
+    } else {
+      copy_run(stream, user, bytes);
+    }
+  }
+
+  /// Cuts a range at the multiples of `unit` and calls `piece(index, skip, stream, length)` for each piece.
+  template <typename Piece>
+  static void in_pieces(std::int64_t unit, std::int64_t offset, Stream* stream, std::int64_t bytes, Piece piece) {
+    std::int64_t index = offset == 0 ? 0 : offset / unit;
+    for (std::int64_t skip = offset - index * unit; bytes > 0; skip = 0, ++index) {
+      const std::int64_t length = std::min(bytes, unit - skip);
+      piece(index, skip, stream, length);
+      stream += length;
+      bytes -= length;
+    }
+  }
+
+  /// Runs of one length; `locate(index)` gives their addresses.
+  template <typename Locate>
+  static void equal_runs(std::int64_t run_bytes, std::int64_t offset, Stream* stream, std::int64_t bytes,
+                         Locate locate) {
+    std::int64_t index = offset == 0 ? 0 : offset / run_bytes;
+    if (const std::int64_t skip = offset - index * run_bytes; skip > 0) {
+      const std::int64_t length = std::min(bytes, run_bytes - skip);
+      run(locate(index++) + skip, stream, length);
+      stream += length;
+      bytes -= length;
+    }
+    with_run_length(run_bytes, [=](auto length) {
+      const std::int64_t whole = bytes / length;
+#pragma GCC unroll 4
+      for (std::int64_t i = 0; i < whole; ++i) run(locate(index + i), stream + i * length, length);
+      if (bytes > whole * length) run(locate(index + whole), stream + whole * length, bytes - whole * length);
+    });
+  }
+
+  /// Parts of differing lengths; calls `part(index, skip, stream, length)` for each that the range meets.
+  template <typename Part>
+  static void parts(const Sequence& sequence, std::int64_t offset, Stream* stream, std::int64_t bytes, Part part) {
+    const std::int64_t* starts = sequence.starts.data();
+    std::int64_t index =
+        offset == 0 ? 0 : std::upper_bound(starts, starts + sequence.starts.size(), offset) - starts - 1;
+    for (const std::int64_t end = offset + bytes; offset < end; ++index) {
+      const std::int64_t length = std::min(end, starts[index + 1]) - offset;
+      part(index, offset - starts[index], stream, length);
+      stream += length;
+      offset += length;
+    }
+  }
+
+  static void walk(const Loop& loop, std::byte* origin, std::int64_t offset, Stream* stream, std::int64_t bytes) {
+    origin = displaced(origin, loop.displacement);
+    if (loop.is_run()) return run(origin + offset, stream, bytes);
+    walk(Items{loop.item.get(), loop.item_bytes, loop.stride}, origin, offset, stream, bytes);
+  }
+
+  static void walk(Items items, std::byte* origin, std::int64_t offset, Stream* stream, std::int64_t bytes) {
+    const auto locate = [origin, stride = items.stride](std::int64_t index) {
+      return displaced(origin, index * stride);
+    };
+    if (items.sequence == nullptr) return equal_runs(items.bytes, offset, stream, bytes, locate);
+    in_pieces(items.bytes, offset, stream, bytes,
+              [&](std::int64_t index, std::int64_t skip, Stream* at, std::int64_t length) {
+                walk(*items.sequence, locate(index), skip, at, length);
+              });
+  }
+
+  static void walk(const Sequence& sequence, std::byte* origin, std::int64_t offset, Stream* stream,
+                   std::int64_t bytes) {
+    const auto locate = [origin, displacements = sequence.run_displacements.data()](std::int64_t index) {
+      return displaced(origin, displacements[index]);
+    };
+    if (sequence.equal_run_bytes > 0) return equal_runs(sequence.equal_run_bytes, offset, stream, bytes, locate);
+    if (sequence.loops.empty()) {
+      return parts(sequence, offset, stream, bytes,
+                   [&](std::int64_t index, std::int64_t skip, Stream* at, std::int64_t length) {
+                     run(locate(index) + skip, at, length);
+                   });
+    }
+    parts(sequence, offset, stream, bytes, [&](std::int64_t index, std::int64_t skip, Stream* at, std::int64_t length) {
+      walk(sequence.loops[static_cast<std::size_t>(index)], origin, skip, at, length);
+    });
+  }
+};
+
+void copy_scattered(const Buffer& from, const Buffer& to, std::int64_t bytes) {
+  std::array<std::byte, 8192> staging;  // stays in the first-level cache
+  for (std::int64_t offset = 0; offset < bytes; offset += std::ssize(staging)) {
+    const std::span piece(staging.data(), static_cast<std::size_t>(std::min(bytes - offset, std::ssize(staging))));
+    pack_scattered(from, offset, piece);
+    unpack_scattered(to, offset, piece);
+  }
+}
+
+}  // namespace
+
+void pack_scattered(const Buffer& from, std::int64_t offset, std::span<std::byte> to) {
+  Walk<std::byte>::buffer(from, offset, to);
+}
+
+void unpack_scattered(const Buffer& to, std::int64_t offset, std::span<const std::byte> from) {
+  Walk<const std::byte>::buffer(to, offset, from);
+}
+
+void copy(const Buffer& from, const Buffer& to) {
+  const std::int64_t bytes = from.bytes();
+  invariant(bytes <= to.bytes(), "a copy fits its destination");
+  if (from.address == to.address && from.type == to.type) return;
+  if (from.type->is_dense()) {
+    unpack(to, 0, {dense_data(from), static_cast<std::size_t>(bytes)});
+  } else if (to.type->is_dense()) {
+    pack(from, 0, {dense_data(to), static_cast<std::size_t>(bytes)});
+  } else {
+    copy_scattered(from, to, bytes);
+  }
+}
+
+}  // namespace encore::mpi
