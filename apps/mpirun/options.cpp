@@ -1,0 +1,223 @@
+#include "apps/mpirun/options.hpp"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <algorithm>
+#include <charconv>
+#include <climits>
+#include <cmath>
+#include <cstdlib>
+#include <span>
+
+#include "support/error.hpp"
+#include "transport/shm/layout.hpp"
+
+namespace encore::mpirun {
+namespace {
+
+using agent::BindTo;
+using coordinator::Section;
+using coordinator::Variables;
+using protocol::RecoveryMode;
+using Words = std::span<const std::string>;
+using Value = const std::string&;
+
+template <typename Number>
+bool parse_whole(Value word, Number& value) {
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
+  return error == std::errc{} && end == word.data() + word.size();
+}
+
+int parse_number(const char* option, Value word, int least, int most) {
+  int value = 0;
+  if (!parse_whole(word, value) || value < least || value > most) {
+    fail(ErrorClass::arg, option, " takes a number from ", least, " to ", most, ", not '", word, "'");
+  }
+  return value;
+}
+
+std::chrono::milliseconds parse_seconds(const char* option, Value word) {
+  constexpr int most = 1'000'000'000;
+  double seconds = 0;
+  if (!parse_whole(word, seconds) || std::isnan(seconds) || seconds < 0 || seconds > most) {
+    fail(ErrorClass::arg, option, " takes seconds from 0 to ", most, ", not '", word, "'");
+  }
+  return std::chrono::milliseconds(std::llround(std::ceil(seconds * 1000)));
+}
+
+template <typename Choice>
+Choice parse_choice(const char* option, Value word, std::initializer_list<std::pair<const char*, Choice>> choices) {
+  std::string names;
+  for (const auto& [name, choice] : choices) {
+    if (word == name) return choice;
+    names += text(names.empty() ? "" : ", ", name);
+  }
+  fail(ErrorClass::arg, option, " takes one of ", names, ", not '", word, "'");
+}
+
+BindTo parse_binding(Value word) {
+  return parse_choice<BindTo>("--bind-to", word,
+                              {{"auto", BindTo::share},
+                               {"none", BindTo::none},
+                               {"hwthread", BindTo::hwthread},
+                               {"core", BindTo::core},
+                               {"numa", BindTo::numa},
+                               {"package", BindTo::package},
+                               {"socket", BindTo::package}});
+}
+
+RecoveryMode parse_recovery(Value word) {
+  return parse_choice<RecoveryMode>(
+      "--recovery", word,
+      {{"auto", RecoveryMode::automatic}, {"stages", RecoveryMode::stages}, {"none", RecoveryMode::none}});
+}
+
+/// A bare NAME asks for mpirun's own value, which ranks inherit anyway.
+void assign(Variables& variables, Value assignment) {
+  const std::size_t equals = assignment.find('=');
+  if (assignment.empty() || equals == 0) fail(ErrorClass::arg, "'", assignment, "' names no environment variable");
+  if (equals != std::string::npos) variables[assignment.substr(0, equals)] = assignment.substr(equals + 1);
+}
+
+class Parser {
+ public:
+  Parser() {
+    app_.footer(
+        "Each `:` begins a section with its own program and section options; its ranks follow\n"
+        "those before it in MPI_COMM_WORLD. Long options may be written with one dash or two.");
+    app_.set_version_flag("-V,--version", "mpirun (Encore) " ENCORE_VERSION, "Print the version and exit");
+    app_.get_formatter()->column_width(32);
+    app_.get_formatter()->label("OPTIONS", "options] program [arguments] [: [options] program [arguments] ...");
+    declare_section_options();
+    declare_job_options();
+    declare_fault_options();
+  }
+
+  Request parse(Words words) {
+    try {
+      while (true) {
+        const Words rest = parse_section(words);
+        if (rest.empty()) break;
+        words = rest.subspan(1);
+      }
+    } catch (const CLI::CallForHelp&) {
+      return {{}, app_.help()};
+    } catch (const CLI::CallForVersion& version) {
+      return {{}, text(version.what(), '\n')};
+    }
+    const int ranks = count_ranks(job_);
+    if (ranks > shm::max_processes)
+      fail(ErrorClass::arg, "a node holds at most ", shm::max_processes, " ranks, not ", ranks);
+    for (Value spec : injections_) job_.injections.push_back(coordinator::parse_injection(spec, ranks));
+    return {job_, ""};
+  }
+
+ private:
+  void declare(const char* group, const char* names, const char* value, const char* help,
+               const std::function<void(Value)>& take) {
+    const auto take_each = [take](const CLI::results_t& values) {
+      for (Value each : values) take(each);
+      return true;
+    };
+    app_.add_option(names, take_each, help)->type_name(value)->group(group)->take_all();
+  }
+
+  void declare_section_options() {
+    const char* group = "Section options";
+    declare(group, "-n,--np", "N", "Start N ranks (default 1)",
+            [this](Value word) { section_.ranks = parse_number("-n", word, 1, shm::max_processes); });
+    declare(group, "--env", "NAME VALUE", "Set a variable for this section",
+            [this](Value word) { assign(section_.variables, word); });
+    declare(group, "--wdir", "DIR", "Start in DIR", [this](Value word) { section_.directory = word; });
+  }
+
+  void declare_job_options() {
+    const char* group = "Job options";
+    const auto set_for_all = [this](Value word) { assign(job_.variables, word); };
+    declare(group, "-x", "NAME[=VALUE]", "Set a variable for all ranks", set_for_all);
+    declare(group, "--genv", "NAME VALUE", "The same", set_for_all);
+    declare(group, "--bind-to", "WHAT", "auto (an even share of the cores), none, hwthread, core, numa or package",
+            [this](Value word) { job_.bind_to = parse_binding(word); });
+    const auto tag_output = [this] { job_.tags_output = true; };
+    app_.add_flag_callback("--tag-output", tag_output, "Begin each line with [rank]")->group(group);
+    declare(group, "--timeout", "SECONDS", "Kill the job after this long, with status 124 (0: never)",
+            [this](Value word) {
+              job_.timeout = parse_seconds("--timeout", word);
+              if (job_.timeout->count() == 0) job_.timeout.reset();
+            });
+    declare(group, "--grace", "SECONDS", "Time for ranks to handle SIGINT or SIGTERM (default 3)",
+            [this](Value word) { job_.grace = parse_seconds("--grace", word); });
+    declare(group, "--report", "FILE", "Write the outcome and every fault as JSON",
+            [this](Value word) { job_.report_path = word; });
+    app_.add_flag("--oversubscribe")->description("Accepted; never needed")->group(group);
+    app_.add_flag("--allow-run-as-root")->description("Accepted; never needed")->group(group);
+  }
+
+  void declare_fault_options() {
+    const char* group = "Faults";
+    declare(group, "--recovery", "MODE", "auto (from the first Stages call), stages (from the start) or none",
+            [this](Value word) { job_.recovery.mode = parse_recovery(word); });
+    declare(group, "--max-restarts", "N", "Give up after N attempts with no new checkpoint (default 8)",
+            [this](Value word) { job_.recovery.max_restarts = parse_number("--max-restarts", word, 0, INT_MAX - 1); });
+    declare(group, "--inject", "kill:rank=R,epoch=E", "Kill rank R once epoch E is committed; repeatable",
+            [this](Value word) { injections_.push_back(word); });
+  }
+
+  /// Returns the words from the next `:` on.
+  Words parse_section(Words words) {
+    std::vector<std::string> options;
+    while (!words.empty() && words.front().starts_with('-') && words.front() != "--") {
+      options.push_back(take_option(words));
+    }
+    if (!words.empty() && words.front() == "--") words = words.subspan(1);
+    section_ = {};
+    std::reverse(options.begin(), options.end());  // as CLI11 wants them
+    app_.parse(options);
+
+    section_.command.assign(words.begin(), std::find(words.begin(), words.end(), ":"));
+    if (section_.command.empty()) {
+      fail(ErrorClass::arg, "no program to run", job_.sections.empty() ? "" : " after ':'", "; see mpirun --help");
+    }
+    job_.sections.push_back(section_);
+    return words.subspan(section_.command.size());
+  }
+
+  /// Takes one option and its value off `words`, and returns them as one word. CLI11 knows neither MPI's long options
+  /// with one dash nor where a program's own options begin.
+  std::string take_option(Words& words) const {
+    const auto take = [&words] { return std::exchange(words, words.subspan(1)).front(); };
+    const std::string word = take();
+    const std::string written = word.substr(0, word.find('='));
+    const std::string name = written.substr(written.starts_with("--") ? 2 : 1);
+    if (name.size() > 1 && name[0] == 'n' && std::isdigit(static_cast<unsigned char>(name[1])) != 0) return "-" + name;
+    const std::string spelled = (name.size() == 1 ? "-" : "--") + name;
+    const CLI::Option* option = name.empty() ? nullptr : app_.get_option_no_throw(spelled);
+    if (option == nullptr) fail(ErrorClass::arg, "unknown option ", written, "; see mpirun --help");
+    if (option->get_items_expected_max() == 0) {
+      if (word != written) fail(ErrorClass::arg, written, " takes no value");
+      return spelled;
+    }
+
+    const auto missing = [&] { fail(ErrorClass::arg, written, " needs a value: ", option->get_type_name()); };
+    if (word == written && words.empty()) missing();
+    std::string value = word == written ? take() : word.substr(written.size() + 1);
+    if (value.empty()) missing();
+    if ((name == "env" || name == "genv") && value.find('=') == std::string::npos) {
+      if (words.empty()) missing();
+      value += '=' + take();
+    }
+    return text(spelled, name.size() == 1 ? "" : "=", value);
+  }
+
+  CLI::App app_{"Runs an MPI job, and replaces its ranks when they die.", "mpirun"};
+  coordinator::Job job_;
+  Section section_;
+  std::vector<std::string> injections_;  // checked once the job's size is known
+};
+
+}  // namespace
+
+Request parse_command_line(const std::vector<std::string>& words) { return Parser().parse(words); }
+
+}  // namespace encore::mpirun

@@ -1,0 +1,19 @@
+// mpirun's command line.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/coordinator/job.hpp"
+
+namespace encore::mpirun {
+
+struct Request {
+  coordinator::Job job;
+  std::string answer;  // to --help or --version, to be printed instead of running a job
+};
+
+/// `words` follow the program's name. Throws an exception with a one-line text if they make no sense.
+Request parse_command_line(const std::vector<std::string>& words);
+
+}  // namespace encore::mpirun

@@ -1,0 +1,43 @@
+// mpirun's standard streams, as the ranks share them.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+
+#include "runtime/agent/event_loop.hpp"
+#include "runtime/agent/input.hpp"
+#include "runtime/agent/output.hpp"
+
+namespace encore::agent {
+
+class Console {
+ public:
+  Console(EventLoop& loop, bool tags_output);
+
+  /// The stdin, stdout and stderr for a new process of `rank`.
+  std::array<Descriptor, 3> open(int rank, Output::Writer writer);
+  /// Passes on what the process has written so far.
+  void catch_up(Output::Writer writer);
+  void close(Output::Writer writer);
+  /// Writes "mpirun: `line`" to stderr.
+  void say(const std::string& line);
+
+  /// Whether any process still holds a rank's stdout or stderr, or has left something unread in them.
+  [[nodiscard]] bool has_writers() const { return out_.has_sources() || err().has_sources(); }
+  [[nodiscard]] bool is_backed_up() const { return out_.sink().is_full() || err().sink().is_full(); }
+  [[nodiscard]] bool is_flushed() const { return out_.sink().is_empty() && err().sink().is_empty(); }
+  /// The errno of a write that failed, or 0.
+  [[nodiscard]] int error() const { return out_.sink().error() != 0 ? out_.sink().error() : err().sink().error(); }
+
+ private:
+  Output& err() { return separate_err_ ? *separate_err_ : out_; }
+  [[nodiscard]] const Output& err() const { return separate_err_ ? *separate_err_ : out_; }
+
+  bool tags_output_;
+  Input in_;
+  Output out_;
+  std::optional<Output> separate_err_;  // unless both streams lead to one place, where their lines could mix
+};
+
+}  // namespace encore::agent

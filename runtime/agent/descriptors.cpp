@@ -1,0 +1,46 @@
+#include "runtime/agent/descriptors.hpp"
+
+#include <fcntl.h>
+
+#include <array>
+
+#include "support/error.hpp"
+
+namespace encore::agent {
+
+Pipe open_pipe() {
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) fail_system("cannot create a pipe");
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+void make_nonblocking(const Descriptor& file) {
+  if (::fcntl(file.get(), F_SETFL, O_NONBLOCK) != 0) fail_system("cannot set up a pipe");
+}
+
+void occupy_standard_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (::fcntl(stream, F_GETFD) < 0 && ::open("/dev/null", O_RDWR) != stream) fail_system("cannot open /dev/null");
+  }
+}
+
+rlimit reserve_descriptors(int ranks) {
+  // Two output pipes, a socket, a life sign, a pidfd and a lifeline's two ends; behind a wrapper, the last three twice.
+  constexpr rlim_t per_rank = 10;
+  constexpr rlim_t for_the_agent = 48;
+  const rlim_t needed = for_the_agent + per_rank * ranks;
+
+  rlimit inherited{};
+  if (::getrlimit(RLIMIT_NOFILE, &inherited) != 0) fail_system("cannot read the limit on open files");
+  if (inherited.rlim_max < needed) {
+    fail(ErrorClass::other, ranks, " ranks need ", needed, " open files, but the hard limit is ", inherited.rlim_max,
+         " (ulimit -Hn)");
+  }
+  const rlimit raised{inherited.rlim_max, inherited.rlim_max};
+  if (::setrlimit(RLIMIT_NOFILE, &raised) != 0) fail_system("cannot raise the limit on open files");
+  // Once there are threads, each growth of the kernel's table waits milliseconds for an RCU grace period.
+  const Descriptor highest(::fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, static_cast<int>(needed - 1)));
+  return inherited;
+}
+
+}  // namespace encore::agent

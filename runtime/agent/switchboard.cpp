@@ -1,0 +1,66 @@
+#include "runtime/agent/switchboard.hpp"
+
+#include "support/error.hpp"
+
+namespace encore::agent {
+
+using runtime::FrameType;
+
+Switchboard::Switchboard(EventLoop& loop, Host& host, const runtime::NodeMemory& memory)
+    : host_(host),
+      memory_(memory),
+      listener_watch_(sockets_, listener_.descriptor(), [this] { accept(); }),
+      wake_up_(loop, sockets_.descriptor(), [] {}) {}
+
+runtime::Ticket Switchboard::ticket(int rank, int incarnation) const {
+  return {listener_.address(), secret_, rank, incarnation};
+}
+
+void Switchboard::drain() {
+  while (sockets_.poll()) {
+  }
+}
+
+void Switchboard::hang_up(int rank) {
+  lines_.remove_if([rank](const Line& line) { return line.rank == rank; });
+}
+
+void Switchboard::accept() {
+  while (auto channel = listener_.accept()) {
+    Line& line = lines_.emplace_back();
+    line.channel = std::move(channel);
+    line.watch.emplace(sockets_, line.channel->descriptor(), [this, &line] { serve(line); });
+  }
+}
+
+void Switchboard::serve(Line& line) {
+  try {
+    while (auto frame = line.channel->receive()) {
+      if (line.rank) {
+        host_.hear(*line.rank, runtime::decode_notice(*frame));
+      } else {
+        greet(line, std::move(*frame));
+      }
+    }
+    if (!line.channel->is_closed()) return;
+  } catch (const Error& error) {
+    // A stranger's trouble is its own, but a job cannot go on without hearing one of its ranks.
+    if (line.rank) fail(error.error_class(), "rank ", *line.rank, ": ", error.what());
+    static_cast<void>(line.channel->send(number(FrameType::refusal), error.what()));
+  }
+  lines_.remove_if([&line](const Line& other) { return &other == &line; });
+}
+
+void Switchboard::greet(Line& line, control::Frame hello) {
+  if (hello.type != number(FrameType::hello) || hello.files.size() != 1) fail(ErrorClass::other, "expected a hello");
+  const runtime::Ticket ticket = runtime::parse_ticket(hello.payload);
+  if (ticket.secret != secret_) fail(ErrorClass::other, "ENCORE_AGENT does not hold this job's secret");
+  const runtime::Welcome welcome = host_.seat(ticket, line.channel->peer_pid(), std::move(hello.files[0]));
+  line.rank = ticket.rank;
+  // If the process has died meanwhile, its death is reported in the usual way.
+  static_cast<void>(
+      line.channel->send(number(FrameType::welcome), runtime::encode(welcome),
+                         {memory_.board_file().get(), memory_.segment().file().get(), memory_.records().get()}));
+}
+
+}  // namespace encore::agent

@@ -1,0 +1,171 @@
+#include "runtime/coordinator/coordinator.hpp"
+
+#include <cerrno>
+#include <csignal>
+#include <system_error>
+
+#include "support/text.hpp"
+
+namespace encore::coordinator {
+namespace {
+
+using agent::Clock;
+using protocol::Action;
+
+constexpr int timeout_status = 124;  // as timeout(1)
+constexpr auto brief_wait = std::chrono::seconds(1);
+
+std::string in_seconds(std::chrono::milliseconds duration) {
+  std::string digits = text(duration.count() / 1000, '.', std::to_string(1000 + duration.count() % 1000).substr(1));
+  digits.erase(digits.find_last_not_of('0') + 1);
+  if (digits.back() == '.') digits.pop_back();
+  return digits + " s";
+}
+
+}  // namespace
+
+Coordinator::Coordinator(const Job& job, agent::NodePlan plan, Report& report)
+    : job_(job),
+      report_(report),
+      recovery_(count_ranks(job), job.recovery),
+      injections_(job.injections),
+      console_(loop_, job.tags_output),
+      agent_(loop_, console_, *this, std::move(plan)),
+      signal_watch_(loop_, signals_.descriptor(),
+                    [this] {
+                      while (const auto signal = signals_.take()) on_signal(*signal);
+                    }),
+      timeout_(loop_, [this] { on_timeout(); }),
+      grace_(loop_, [this] {
+        if (recovery_.is_over()) return;
+        recovery_.cancel(128 + stop_signal_, text("killing the ranks that still run ", in_seconds(job_.grace),
+                                                  " after ", protocol::describe_signal(stop_signal_), " (--grace)"));
+      }) {}
+
+int Coordinator::run() {
+  if (job_.timeout) timeout_.start(*job_.timeout);
+  for (int rank = 0; rank < count_ranks(job_); ++rank) spawn(rank);
+  is_launched_ = true;
+  decide();
+  while (!recovery_.is_over()) step();
+  wind_down();
+  return recovery_.status();
+}
+
+void Coordinator::step() {
+  loop_.wait();
+  agent_.report();
+  check_output();
+  decide();
+}
+
+void Coordinator::decide() {
+  do {
+    has_news_ = false;
+    for (const Action& action : recovery_.decide(epoch())) carry_out(action);
+  } while (has_news_);
+  report_.set_epoch(epoch());
+  if (recovery_.is_ending() && !grace_.is_running() && !recovery_.is_over()) grace_.start(brief_wait);
+}
+
+void Coordinator::carry_out(const Action& action) {
+  switch (action.kind) {
+    case Action::Kind::revoke:
+      if (!incident_start_) incident_start_ = Clock::now();
+      agent_.memory().revoke();
+      break;
+    case Action::Kind::release: agent_.memory().release(); break;
+    case Action::Kind::complete: agent_.memory().complete(); break;
+    case Action::Kind::kill: agent_.kill(action.rank); break;
+    case Action::Kind::spawn: spawn(action.rank); break;
+    case Action::Kind::say: console_.say(action.text); break;
+    case Action::Kind::record: record(action.incident); break;
+  }
+}
+
+void Coordinator::spawn(int rank) {
+  try {
+    if (!has_spawn_failed_) return agent_.spawn(rank);
+  } catch (const std::runtime_error& error) {
+    const auto* launch = dynamic_cast<const agent::LaunchError*>(&error);
+    recovery_.cancel(launch != nullptr ? launch->status() : 1,
+                     is_launched_ ? text("cannot restart rank ", rank, ": ", error.what()) : error.what());
+    has_spawn_failed_ = true;
+  }
+  recovery_.ended(rank, {});
+  has_news_ = true;
+}
+
+void Coordinator::record(const protocol::Incident& incident) {
+  const auto now = Clock::now();
+  const auto duration = std::chrono::duration_cast<std::chrono::microseconds>(now - incident_start_.value_or(now));
+  incident_start_.reset();
+  report_.add(incident, duration);
+  if (incident.recovered) console_.say(describe(incident, duration));
+}
+
+Coordinator::Admission Coordinator::connected(int rank) {
+  return {recovery_.connected(rank), injections_.next_for(rank)};
+}
+
+void Coordinator::notified(int rank, const protocol::Notice& notice) {
+  if (notice.kind == protocol::NoticeKind::injecting) injections_.fired(rank);
+  recovery_.notified(rank, notice);
+}
+
+void Coordinator::ended(int rank, protocol::Ending ending) { recovery_.ended(rank, ending); }
+
+void Coordinator::on_signal(int signal) {
+  if (signal == SIGCHLD) return agent_.reap_orphans();
+  agent_.signal_all(signal);
+  if (signal == SIGTSTP) {
+    suspend_self();
+    agent_.signal_all(SIGCONT);
+  } else if (signal != SIGUSR1 && signal != SIGUSR2 && stop_signal_ == 0) {
+    stop_signal_ = signal;
+    is_in_a_hurry_ = true;
+    recovery_.interrupted(signal);
+    grace_.start(job_.grace);
+  }
+}
+
+void Coordinator::on_timeout() {
+  is_in_a_hurry_ = true;
+  if (recovery_.is_over()) return;
+  recovery_.cancel(timeout_status, text("the job timed out after ", in_seconds(*job_.timeout), " (--timeout)"));
+}
+
+void Coordinator::check_output() {
+  const int error = console_.error();
+  if (error == 0 || recovery_.is_ending()) return;
+  if (error == EPIPE) return recovery_.cancel(128 + SIGPIPE, "");  // silently, like any program before `| head`
+  recovery_.cancel(1, "cannot write the job's output: " + std::generic_category().message(error));
+}
+
+void Coordinator::wind_down() {
+  // A filter that a rank started, such as tee, may still be passing on its last lines.
+  do {
+    wait_briefly_for([this] { return !console_.has_writers(); });
+  } while (console_.has_writers() && console_.is_backed_up() && !is_in_a_hurry_);
+  agent_.dismiss_all();
+  wait_briefly_for([this] { return agent_.is_clear(); });
+
+  for (const Injection& injection : injections_.unfired()) {
+    if (recovery_.is_ending()) break;
+    console_.say(text("--inject ", to_string(injection), " never fired; the job ended at epoch ", epoch()));
+  }
+  while (!console_.is_flushed() && !is_in_a_hurry_) step();
+  check_output();
+  decide();
+  wait_briefly_for([this] { return console_.is_flushed(); });
+  if (!console_.is_flushed()) recovery_.cancel(stop_signal_ != 0 ? 128 + stop_signal_ : timeout_status, "");
+}
+
+template <typename Condition>
+void Coordinator::wait_briefly_for(Condition is_met) {
+  agent::Timer limit(loop_, [] {});
+  limit.start(brief_wait);
+  while (!is_met() && limit.is_running()) step();
+}
+
+}  // namespace encore::coordinator

@@ -1,0 +1,105 @@
+#include "runtime/coordinator/plan.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <cstdlib>
+
+#include "support/error.hpp"
+#include "support/settings.hpp"
+
+namespace encore::coordinator {
+namespace {
+
+Variables own_variables() {
+  Variables variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view assignment = *entry;
+    const std::size_t equals = assignment.find('=');
+    if (equals != std::string_view::npos)
+      variables.emplace(assignment.substr(0, equals), assignment.substr(equals + 1));
+  }
+  return variables;
+}
+
+std::string absolute_directory(const std::string& directory) {
+  std::array<char, PATH_MAX> path{};
+  if (::realpath((directory + "/.").c_str(), path.data()) == nullptr || ::access(path.data(), X_OK) != 0) {
+    fail_system("-wdir " + directory);
+  }
+  return path.data();
+}
+
+/// Where a program may be, best first. As with other launchers, a bare name also finds one in the directory.
+std::vector<std::string> candidates(const std::string& name, std::string_view search_path, const std::string& wdir) {
+  if (name.starts_with('/')) return {name};
+  std::vector<std::string> relative;
+  if (name.find('/') == std::string::npos) {
+    while (!search_path.empty()) {
+      const std::string_view folder = search_path.substr(0, search_path.find(':'));
+      search_path.remove_prefix(std::min(search_path.size(), folder.size() + 1));
+      relative.push_back(text(folder.empty() ? "." : folder, '/', name));
+    }
+    relative.push_back("./" + name);
+  } else {
+    relative.push_back(name);
+  }
+  if (wdir.empty()) return relative;
+
+  std::vector<std::string> paths;
+  for (const std::string& base : {wdir, absolute_directory(".")}) {
+    for (const std::string& path : relative) paths.push_back(path.starts_with('/') ? path : text(base, '/', path));
+  }
+  return paths;
+}
+
+std::string find_program(const std::string& name, const Variables& variables, const std::string& wdir) {
+  const auto path_variable = variables.find("PATH");
+  const std::string search_path = path_variable != variables.end() ? path_variable->second : "/usr/bin:/bin";
+  const char* obstacle = nullptr;
+  for (const std::string& path : candidates(name, search_path, wdir)) {
+    struct stat facts {};
+    if (name.empty() || ::stat(path.c_str(), &facts) != 0) continue;
+    if (S_ISREG(facts.st_mode) && ::access(path.c_str(), X_OK) == 0) return path;
+    obstacle = S_ISDIR(facts.st_mode) ? "it is a directory" : "it is not executable";
+  }
+  if (obstacle != nullptr) throw agent::LaunchError(126, text("cannot run ", name, ": ", obstacle));
+  const bool was_searched = name.find('/') == std::string::npos;
+  throw agent::LaunchError(
+      127, text("cannot run ", name, was_searched ? ": not found in PATH or the working directory" : ": no such file"));
+}
+
+agent::Command plan_section(const Job& job, const Section& section) {
+  agent::Command command;
+  Variables variables = section.variables;
+  if (!section.directory.empty()) {
+    command.directory = absolute_directory(section.directory);
+    variables.emplace("PWD", command.directory);
+  }
+  variables.merge(Variables(job.variables));
+  variables.merge(own_variables());
+  // The agent sets these for each process; ours are those of an enclosing job.
+  for (const Setting& setting : {settings::rank, settings::size, settings::agent}) variables.erase(setting.name);
+
+  command.path = find_program(section.command.front(), variables, command.directory);
+  command.arguments = section.command;
+  for (const auto& [name, value] : variables) command.environment.push_back(text(name, '=', value));
+  return command;
+}
+
+}  // namespace
+
+agent::NodePlan plan_node(const Job& job) {
+  agent::NodePlan plan;
+  plan.bind_to = job.bind_to;
+  for (const Section& section : job.sections) {
+    plan.sections.insert(plan.sections.end(), section.ranks, static_cast<int>(plan.commands.size()));
+    plan.commands.push_back(plan_section(job, section));
+  }
+  return plan;
+}
+
+}  // namespace encore::coordinator

@@ -1,0 +1,78 @@
+#include "runtime/coordinator/report.hpp"
+
+#include <fcntl.h>
+
+#include <nlohmann/json.hpp>
+
+#include "support/error.hpp"
+
+namespace encore::coordinator {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// "rank 2" or "ranks 0-3, 7"
+std::string name_ranks(const std::set<int>& ranks) {
+  std::string list;
+  for (const int rank : ranks) {
+    if (!ranks.contains(rank - 1)) {
+      list += text(list.empty() ? "" : ", ", rank);
+    } else if (!ranks.contains(rank + 1)) {
+      list += text('-', rank);
+    }
+  }
+  return (ranks.size() == 1 ? "rank " : "ranks ") + list;
+}
+
+}  // namespace
+
+std::string describe(const protocol::Incident& incident, std::chrono::microseconds duration) {
+  const std::string cause = incident.ranks.empty() ? "the program asked for a rollback"
+                                                   : text(name_ranks(incident.ranks), " died of ",
+                                                          protocol::describe_signal(incident.signal));
+  const std::string restarts =
+      incident.restarted.empty() ? "" : text("restarted ", name_ranks(incident.restarted), " and ");
+  const auto tenths = (duration.count() + 50) / 100;
+  return text(cause, "; ", restarts, "recovered to epoch ", incident.epoch, " in ", tenths / 10, '.', tenths % 10,
+              " ms");
+}
+
+Report::Report(std::optional<std::string> path, int ranks) : path_(std::move(path)), ranks_(ranks) {
+  if (!path_) return;
+  // Appending matters for /dev/stdout, where the ranks' output has gone before.
+  file_ = Descriptor(::open(path_->c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666));
+  if (!file_) fail_system("cannot write the report to " + *path_);
+}
+
+void Report::add(const protocol::Incident& incident, std::chrono::microseconds duration) {
+  if (!file_) return;
+  Json fault;
+  fault["ranks"] = incident.ranks;
+  fault["signal"] = incident.signal;
+  fault["epoch"] = number(incident.epoch);
+  fault["restarted"] = incident.restarted;
+  fault["recovery_ms"] = static_cast<double>(duration.count()) / 1000;
+  fault["deaths"] = incident.deaths;
+  if (!incident.recovered) fault["recovered"] = false;
+  faults_.push_back(fault.dump());
+}
+
+void Report::write(int exit_code) const {
+  if (!file_) return;
+  Json report;
+  report["format"] = 1;
+  report["exit_code"] = exit_code;
+  report["ranks"] = ranks_;
+  report["epoch"] = number(epoch_);
+  report["faults"] = Json::array();
+  for (const std::string& fault : faults_) report["faults"].push_back(Json::parse(fault));
+
+  const std::string whole = report.dump() + '\n';
+  for (std::string_view rest = whole; !rest.empty();) {
+    const ssize_t written = ::write(file_.get(), rest.data(), rest.size());
+    if (written < 0) fail_system("cannot write the report to " + *path_);
+    rest.remove_prefix(written);
+  }
+}
+
+}  // namespace encore::coordinator

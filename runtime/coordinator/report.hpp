@@ -1,0 +1,34 @@
+// What became of a job: a line for each recovery, and the JSON of --report.
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/protocol/recovery.hpp"
+#include "support/descriptor.hpp"
+
+namespace encore::coordinator {
+
+/// The line that says how a recovery went.
+std::string describe(const protocol::Incident& incident, std::chrono::microseconds duration);
+
+class Report {
+ public:
+  /// Opens the file now, so that a bad path is known before the job runs. Without a path, nothing is kept.
+  Report(std::optional<std::string> path, int ranks);
+
+  void add(const protocol::Incident& incident, std::chrono::microseconds duration);
+  void set_epoch(Epoch epoch) { epoch_ = epoch; }
+  void write(int exit_code) const;
+
+ private:
+  std::optional<std::string> path_;
+  Descriptor file_;
+  int ranks_;
+  Epoch epoch_{};
+  std::vector<std::string> faults_;  // as JSON, which is the smallest form to keep them in
+};
+
+}  // namespace encore::coordinator

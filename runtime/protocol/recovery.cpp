@@ -1,0 +1,295 @@
+#include "runtime/protocol/recovery.hpp"
+
+#include <algorithm>
+#include <csignal>
+#include <utility>
+
+#include "support/text.hpp"
+
+namespace encore::protocol {
+namespace {
+
+using Kind = Action::Kind;
+
+/// Signals that a process brings on itself, as opposed to those that come from outside.
+bool is_crash(int signal) {
+  return signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL || signal == SIGABRT ||
+         signal == SIGTRAP || signal == SIGSYS;
+}
+
+/// An exit status has eight bits, and a code such as 256 must not read as success.
+int abort_status(int code) { return code != 0 && (code & 0xff) == 0 ? 1 : code & 0xff; }
+
+std::string give_up(int max_restarts) {
+  return text("; giving up after ", max_restarts, max_restarts == 1 ? " attempt" : " attempts",
+              " in a row with no new checkpoint (--max-restarts)");
+}
+
+}  // namespace
+
+Recovery::Recovery(int ranks, RecoveryPolicy policy) : policy_(policy), members_(ranks) {}
+
+bool Recovery::connected(int rank) {
+  any_connected_ = true;
+  Phase& phase = members_[rank].phase;
+  if (phase == Phase::starting) phase = stage_ == Stage::gathering ? Phase::joining : Phase::prologue;
+  return is_revoked();
+}
+
+void Recovery::notified(int rank, const Notice& notice) {
+  Member& member = members_[rank];
+  const bool is_heard = member.phase != Phase::doomed && member.phase != Phase::stranded;
+  switch (notice.kind) {
+    case NoticeKind::resilient: any_used_stages_ = true; break;
+    case NoticeKind::injecting: member.injecting = true; break;
+    case NoticeKind::checkpoint_refused: say("checkpoint failed: " + notice.text); break;
+    case NoticeKind::prologue_communicated:
+      if (relaunch_cause_.empty()) {
+        relaunch_cause_ = text("rank ", rank, " called ", notice.text, " before its first MPIX_Get_fault_epoch");
+      }
+      break;
+    case NoticeKind::entered_loop:
+      any_entered_loop_ = true;
+      if (member.phase == Phase::prologue) member.phase = Phase::looping;
+      break;
+    case NoticeKind::noticed_fault:
+      if (member.phase == Phase::looping) member.phase = Phase::noticed;
+      break;
+    case NoticeKind::parked:
+      any_entered_loop_ = true;
+      if (is_heard) member.phase = Phase::parked;
+      break;
+    case NoticeKind::finalizing:
+      if (is_heard) on_finalizing(member);
+      break;
+    case NoticeKind::aborting:
+      if (is_heard) on_aborting(rank, notice);
+      break;
+  }
+}
+
+void Recovery::on_finalizing(Member& member) {
+  // Starting such a process again, alone, would only bring it back here.
+  if (member.phase == Phase::joining && relaunch_cause_.empty()) {
+    relaunch_cause_ = "a replacement called MPI_Finalize before its first MPIX_Get_fault_epoch";
+  }
+  member.phase = member.phase == Phase::noticed ? Phase::stranded : Phase::finalizing;
+}
+
+void Recovery::on_aborting(int rank, const Notice& notice) {
+  Phase& phase = members_[rank].phase;
+  if (phase == Phase::noticed) {
+    phase = Phase::stranded;
+    return;
+  }
+  phase = Phase::aborting;
+  const std::string reason =
+      notice.text.empty() ? text("rank ", rank, " called MPI_Abort with code ", notice.value) : notice.text;
+  end_job(abort_status(notice.value), reason);
+}
+
+void Recovery::ended(int rank, Ending ending) { deaths_.push_back({rank, ending}); }
+
+void Recovery::interrupted(int signal) {
+  if (interruption_ == 0) interruption_ = signal;
+  if (is_revoked()) end_job(128 + signal, "");
+}
+
+void Recovery::cancel(int status, const std::string& reason) {
+  end_job(status, reason);
+  for (int rank = 0; rank < size(); ++rank) kill(rank);
+}
+
+std::vector<Action> Recovery::decide(Epoch epoch) {
+  epoch_ = epoch;
+  attempts_.observe(epoch, is_revoked());
+  if (stage_ == Stage::relaunching && relaunch_is_over()) close_incident(true);
+  for (const Death death : std::exchange(deaths_, {})) judge(death);
+
+  const bool is_released = stage_ == Stage::running || stage_ == Stage::relaunching;
+  if (is_released && interruption_ == 0 && any_is(Phase::parked)) roll_back_on_purpose();
+  check_attendance();
+  if (stage_ == Stage::gathering) gather();
+  if (stage_ == Stage::clearing) relaunch();
+  if (stage_ == Stage::running && all_are(Phase::finalizing)) {
+    stage_ = Stage::complete;
+    actions_.push_back({Kind::complete});
+  }
+  // Programs that never call MPI_Init show only by ending that their relaunch worked.
+  if (incident_ && is_over()) close_incident(stage_ == Stage::relaunching && status() == 0);
+  return std::exchange(actions_, {});
+}
+
+void Recovery::judge(Death death) {
+  Member& member = members_[death.rank];
+  const Phase phase = std::exchange(member.phase, is_revoked() ? Phase::vacant : Phase::finished);
+  const int signal = death.ending.signal;
+  const bool computed_on_garbage = phase == Phase::noticed || phase == Phase::stranded;
+  if (stage_ == Stage::ending) return;
+  if (phase == Phase::doomed) {
+    if (member.injecting) note_fault({death.rank, {.signal = SIGKILL}});
+  } else if (computed_on_garbage && is_revoked() && (signal == 0 || is_crash(signal))) {
+    return;  // it is started again, at no cost
+  } else if (signal != 0 && stage_ != Stage::complete && interruption_ == 0) {
+    judge_fault(death);
+  } else {
+    judge_exit(death, phase);
+  }
+}
+
+void Recovery::judge_fault(Death death) {
+  Member& member = members_[death.rank];
+  const bool was_recovering = incident_.has_value();
+  const std::string what = text("rank ", death.rank, " ", describe(death.ending));
+  note_fault(death);
+  if (!is_resilient()) {
+    return end_job(exit_status(death.ending), policy_.mode == RecoveryMode::none ? what + " (--recovery=none)" : what);
+  }
+  if (!was_recovering || (!member.injecting && member.attempt == attempts_.current())) attempts_.open();
+  if (!member.injecting) attempts_.count();
+  if (attempts_.in_a_row() > policy_.max_restarts) {
+    return end_job(exit_status(death.ending), text(what, " at epoch ", epoch_, give_up(policy_.max_restarts)));
+  }
+  member.phase = Phase::vacant;
+  revoke();
+}
+
+void Recovery::judge_exit(Death death, Phase phase) {
+  const int status = exit_status(death.ending);
+  const bool left_early = phase != Phase::starting && stage_ != Stage::complete;
+  const std::string what = text("rank ", death.rank, " ", describe(death.ending));
+  if (interruption_ != 0) {
+    // The others have the signal too, and may be busy handling it.
+    if (!status_ && (status != 0 || left_early)) status_ = status != 0 ? status : 128 + interruption_;
+  } else if (stage_ == Stage::complete) {
+    if (status_ || status == 0) return;
+    status_ = status;
+    say(what + " after MPI_Finalize");
+  } else if (left_early) {
+    end_job(std::max(status, 1), what + " without calling MPI_Finalize");
+  } else if (status != 0) {
+    end_job(status, what);
+  } else if (!needs_relaunch()) {
+    members_[death.rank].phase = Phase::finished;  // for check_attendance(); a new process would do the same
+  }
+}
+
+void Recovery::note_fault(Death death) {
+  if (!incident_) incident_.emplace();
+  if (incident_->deaths++ == 0) incident_->signal = death.ending.signal;
+  incident_->ranks.insert(death.rank);
+}
+
+void Recovery::roll_back_on_purpose() {
+  if (!incident_) incident_.emplace();
+  attempts_.open();
+  attempts_.count();
+  if (attempts_.in_a_row() <= policy_.max_restarts) return revoke();
+  const auto parked = std::ranges::find(members_, Phase::parked, &Member::phase);
+  end_job(1, text("rank ", parked - members_.begin(), " asked for a rollback to epoch ", epoch_,
+                  give_up(policy_.max_restarts)));
+}
+
+void Recovery::revoke() {
+  if (is_revoked()) return;
+  stage_ = Stage::gathering;
+  actions_.push_back({Kind::revoke});
+}
+
+void Recovery::gather() {
+  for (int rank = 0; rank < size(); ++rank) {
+    const Phase phase = members_[rank].phase;
+    if (phase == Phase::prologue || phase == Phase::finalizing || phase == Phase::stranded) kill(rank);
+  }
+  const bool has_newcomer = !incident_->restarted.empty() || any_is(Phase::vacant) || any_is(Phase::doomed) ||
+                            any_is(Phase::starting) || any_is(Phase::joining);
+  if (has_newcomer && needs_relaunch()) {
+    stage_ = Stage::clearing;
+    return;
+  }
+  spawn_vacant();
+  if (!all_are(Phase::parked)) return;
+  for (Member& member : members_) member.phase = Phase::looping;
+  actions_.push_back({Kind::release});
+  close_incident(true);
+}
+
+void Recovery::relaunch() {
+  if (!std::exchange(said_relaunch_cause_, true)) {
+    say((relaunch_cause_.empty() ? "no rank has made a Stages call" : relaunch_cause_) +
+        ", so a recovery starts all ranks again");
+  }
+  for (int rank = 0; rank < size(); ++rank) {
+    kill(rank);
+    if (members_[rank].phase == Phase::finished) members_[rank].phase = Phase::vacant;
+  }
+  if (!all_are(Phase::vacant)) return;
+  stage_ = Stage::relaunching;
+  actions_.push_back({Kind::release});
+  spawn_vacant();
+}
+
+/// MPI_Finalize waits for every rank, so one that never takes part would hang the rest.
+void Recovery::check_attendance() {
+  if (!any_connected_ || interruption_ != 0 || stage_ == Stage::complete || stage_ == Stage::ending) return;
+  const auto absent = std::ranges::find(members_, Phase::finished, &Member::phase);
+  if (absent == members_.end()) return;
+  end_job(1, text("rank ", absent - members_.begin(), " exited without calling MPI_Init, which other ranks called"));
+}
+
+void Recovery::kill(int rank) {
+  Phase& phase = members_[rank].phase;
+  if (phase == Phase::doomed || phase == Phase::vacant || phase == Phase::finished) return;
+  phase = Phase::doomed;
+  actions_.push_back({Kind::kill, rank});
+}
+
+void Recovery::spawn_vacant() {
+  for (int rank = 0; rank < size(); ++rank) {
+    if (members_[rank].phase != Phase::vacant) continue;
+    members_[rank] = Member{.attempt = attempts_.current()};
+    incident_->restarted.insert(rank);
+    actions_.push_back({Kind::spawn, rank});
+  }
+}
+
+void Recovery::close_incident(bool recovered) {
+  incident_->epoch = epoch_;
+  incident_->recovered = recovered;
+  actions_.push_back({.kind = Kind::record, .incident = *std::exchange(incident_, std::nullopt)});
+  if (recovered) stage_ = Stage::running;
+}
+
+void Recovery::end_job(int status, const std::string& reason) {
+  if (stage_ == Stage::ending) return;
+  stage_ = Stage::ending;
+  if (!status_) status_ = status;
+  if (!reason.empty()) say(reason);
+  for (int rank = 0; rank < size(); ++rank) {
+    Phase& phase = members_[rank].phase;
+    if (phase == Phase::vacant) phase = Phase::finished;
+    if (phase != Phase::aborting) kill(rank);  // that one is leaving by itself, and may have output to flush
+  }
+}
+
+void Recovery::say(std::string line) { actions_.push_back({.kind = Kind::say, .text = std::move(line)}); }
+
+bool Recovery::is_resilient() const {
+  return policy_.mode == RecoveryMode::stages || (policy_.mode == RecoveryMode::automatic && any_used_stages_);
+}
+
+bool Recovery::needs_relaunch() const { return !relaunch_cause_.empty() || !any_used_stages_; }
+
+bool Recovery::relaunch_is_over() const {
+  return !any_is(Phase::starting) && (!any_entered_loop_ || !any_is(Phase::prologue));
+}
+
+bool Recovery::all_are(Phase phase) const {
+  return std::ranges::all_of(members_, [phase](const Member& member) { return member.phase == phase; });
+}
+
+bool Recovery::any_is(Phase phase) const {
+  return std::ranges::any_of(members_, [phase](const Member& member) { return member.phase == phase; });
+}
+
+}  // namespace encore::protocol

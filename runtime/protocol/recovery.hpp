@@ -1,0 +1,162 @@
+// Recovery, respawn and completion of a job, as a state machine with no I/O and no clock.
+//
+// Events only record facts, and decide() acts on them. Its caller must first pass on every notice that was sent
+// before the newest event, because those decide what a death or a rollback means.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "runtime/protocol/attempts.hpp"
+#include "runtime/protocol/ending.hpp"
+#include "runtime/protocol/notice.hpp"
+#include "support/ids.hpp"
+
+namespace encore::protocol {
+
+enum class RecoveryMode : std::uint8_t {
+  automatic,  // resilient from any rank's first Stages call
+  stages,     // resilient from the start
+  none,
+};
+
+struct RecoveryPolicy {
+  RecoveryMode mode = RecoveryMode::automatic;
+  int max_restarts = 8;
+};
+
+/// One recovery, or the fault that ended the job.
+struct Incident {
+  std::set<int> ranks;      // that died; none in a deliberate rollback
+  std::set<int> restarted;  // that got a new process, for any reason
+  int signal = 0;           // of the first death
+  int deaths = 0;
+  Epoch epoch{};
+  bool recovered = false;
+};
+
+struct Action {
+  enum class Kind : std::uint8_t {
+    revoke,
+    release,  // reset the transport first
+    complete,
+    kill,    // `rank`; ended() follows
+    spawn,   // `rank`, whose last process has ended
+    say,     // `text`
+    record,  // `incident`
+  };
+
+  Kind kind;
+  int rank = 0;
+  std::string text{};
+  Incident incident{};
+};
+
+class Recovery {
+ public:
+  /// The caller starts each rank's first process.
+  Recovery(int ranks, RecoveryPolicy policy);
+
+  /// A process has called MPI_Init. Returns whether it must join a recovery before it communicates.
+  bool connected(int rank);
+  void notified(int rank, const Notice& notice);
+  /// The rank's process will run no further instruction.
+  void ended(int rank, Ending ending);
+  /// `signal` was passed on to the ranks. From now on no death is a fault.
+  void interrupted(int signal);
+  /// Ends the job at once. `status` counts unless a rank failed first; `reason` is said unless it is empty.
+  void cancel(int status, const std::string& reason);
+
+  /// Returns what to do now, in order. `epoch` is the board's.
+  std::vector<Action> decide(Epoch epoch);
+
+  /// The job has failed, and waits only for its processes to go.
+  [[nodiscard]] bool is_ending() const { return stage_ == Stage::ending; }
+  /// No process is left, and none will be started.
+  [[nodiscard]] bool is_over() const { return all_are(Phase::finished); }
+  [[nodiscard]] int status() const { return status_.value_or(0); }
+
+ private:
+  enum class Stage : std::uint8_t {
+    running,
+    gathering,    // revoked; waits until every rank has parked
+    clearing,     // revoked; waits until every process has gone, to start them all again
+    relaunching,  // released; waits until the new processes are through their prologues
+    complete,
+    ending,
+  };
+
+  enum class Phase : std::uint8_t {
+    starting,  // has not called MPI_Init
+    prologue,
+    joining,  // in its prologue, and will park at its end
+    looping,
+    noticed,   // knows of the fault, and has not parked
+    stranded,  // knew of the fault, and then aborted or finalized
+    parked,
+    finalizing,
+    aborting,
+    doomed,  // we have killed it
+    vacant,  // has no process, and is owed one
+    finished,
+  };
+
+  struct Member {
+    Phase phase = Phase::starting;
+    std::uint64_t attempt = 0;  // in which its process was started
+    bool injecting = false;
+  };
+
+  struct Death {
+    int rank;
+    Ending ending;
+  };
+
+  void on_finalizing(Member& member);
+  void on_aborting(int rank, const Notice& notice);
+  void judge(Death death);
+  void judge_fault(Death death);
+  void judge_exit(Death death, Phase phase);
+  void note_fault(Death death);
+  void roll_back_on_purpose();
+  void revoke();
+  void gather();
+  void relaunch();
+  void check_attendance();
+  void kill(int rank);
+  void spawn_vacant();
+  void close_incident(bool recovered);
+  void end_job(int status, const std::string& reason);
+  void say(std::string line);
+
+  [[nodiscard]] bool is_revoked() const { return stage_ == Stage::gathering || stage_ == Stage::clearing; }
+  [[nodiscard]] bool is_resilient() const;
+  [[nodiscard]] bool needs_relaunch() const;
+  [[nodiscard]] bool relaunch_is_over() const;
+  [[nodiscard]] bool all_are(Phase phase) const;
+  [[nodiscard]] bool any_is(Phase phase) const;
+  [[nodiscard]] int size() const { return static_cast<int>(members_.size()); }
+
+  RecoveryPolicy policy_;
+  std::vector<Member> members_;
+  Stage stage_ = Stage::running;
+  Epoch epoch_{};
+  Attempts attempts_;
+  std::optional<Incident> incident_;
+  std::optional<int> status_;
+  int interruption_ = 0;
+
+  bool any_connected_ = false;
+  bool any_used_stages_ = false;
+  bool any_entered_loop_ = false;
+  std::string relaunch_cause_;  // why a lone replacement cannot work; empty if it can
+  bool said_relaunch_cause_ = false;
+
+  std::vector<Death> deaths_;  // not yet judged
+  std::vector<Action> actions_;
+};
+
+}  // namespace encore::protocol
