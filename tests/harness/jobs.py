@@ -9,6 +9,7 @@ from pathlib import Path
 
 BUILD = Path(os.environ["ENCORE_TEST_BUILD"])
 MPIRUN = BUILD / "bin" / "mpirun"
+SOURCE = Path(__file__).resolve().parents[2]
 SANITIZE = os.environ.get("ENCORE_TEST_SANITIZE", "")
 
 
@@ -40,3 +41,17 @@ def mpirun(*arguments, stdin="", timeout=60, env=None, cwd=None):
         )
         written = report.read_text() if report.exists() else ""
         return Job(done.returncode, done.stdout, done.stderr, json.loads(written or "{}"))
+
+
+def command(*words, timeout=120, env=None, **options):
+    """Runs any other command to its end. The result is that of subprocess.run, with the output as text."""
+    return subprocess.run(
+        list(map(str, words)),
+        capture_output=True,
+        text=True,
+        errors="replace",
+        timeout=timeout,
+        env=os.environ | (env or {}),
+        check=False,
+        **options,
+    )

@@ -1,0 +1,37 @@
+# shellcheck shell=bash disable=SC2034
+# The Debian packages that the scripts need, and how they get them. Sourced, not run.
+
+build_packages=(gcc g++ cmake ninja-build python3 libhwloc-dev libcli11-dev nlohmann-json3-dev)
+test_packages=(libgtest-dev libgmock-dev)
+lint_packages=(clang-format clang-tidy git mypy shellcheck)
+bench_packages=(iproute2 util-linux)
+
+die() {
+  echo "${0##*/}: $*" >&2
+  exit 1
+}
+
+# Installs those of the named packages that are missing. Without apt it names them and lets the build find out.
+need_packages() {
+  if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then
+    echo "${0##*/}: this needs your system's equivalents of these Debian packages: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package; do
+    [[ $(dpkg-query --show --showformat '${db:Status-Status}\n' "$package" 2>/dev/null) =~ (^|$'\n')installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+
+  local by_hand="as root, run: apt-get update && apt-get install ${missing[*]}"
+  if [[ $(id -u) != 0 ]]; then
+    command -v sudo >/dev/null || die "packages are missing and there is no sudo; $by_hand"
+    as_root=(sudo)
+  fi
+  echo "Installing ${missing[*]}"
+  # One unreachable source fails the update, yet the others may well have the packages.
+  "${as_root[@]}" apt-get update -qq || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "${missing[@]}" ||
+    die "the packages could not be installed; $by_hand"
+}

@@ -1,0 +1,1 @@
+encore_python_test(scripts test_scripts.py)
