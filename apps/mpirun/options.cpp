@@ -191,7 +191,7 @@ class Parser {
     const std::string written = word.substr(0, word.find('='));
     const std::string name = written.substr(written.starts_with("--") ? 2 : 1);
     if (name.size() > 1 && name[0] == 'n' && std::isdigit(static_cast<unsigned char>(name[1])) != 0) return "-" + name;
-    const std::string spelled = (name.size() == 1 ? "-" : "--") + name;
+    std::string spelled = (name.size() == 1 ? "-" : "--") + name;
     const CLI::Option* option = name.empty() ? nullptr : app_.get_option_no_throw(spelled);
     if (option == nullptr) fail(ErrorClass::arg, "unknown option ", written, "; see mpirun --help");
     if (option->get_items_expected_max() == 0) {

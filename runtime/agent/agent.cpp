@@ -61,6 +61,12 @@ void Agent::signal_all(int signal) {
   }
 }
 
+void Agent::interrupt_all(int signal) {
+  for (const Slot& slot : slots_) {
+    if (slot.process) slot.process->interrupt(signal);
+  }
+}
+
 void Agent::report() {
   switchboard_.drain();
   const bool is_complete = memory_.board().is_complete();
@@ -70,7 +76,7 @@ void Agent::report() {
     if (!ending) continue;
     slot.has_ended = true;
     switchboard_.hang_up(rank);
-    if (ending->signal != 0) kill(rank);  // its wrapper must not carry on as if the program had run
+    if (ending->signal != 0) slot.process->kill_remains();
     console_.catch_up(writer(rank));
     supervisor_.ended(rank, *ending);
   }

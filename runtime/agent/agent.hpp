@@ -44,6 +44,8 @@ class Agent : private Switchboard::Host {
   void spawn(int rank);
   void kill(int rank);
   void signal_all(int signal);
+  /// Passes on a request to stop, and leaves each process time to handle it.
+  void interrupt_all(int signal);
   /// Tells the supervisor what the loop has turned up. Call it after each wait.
   void report();
   /// Collects processes that lost their parents and have ended. Call it on SIGCHLD.

@@ -18,7 +18,7 @@ using Topology = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destro
 /// Loads only what binding needs. Plugins, caches and the x86 backend, which visits every processor, cost more than
 /// starting the ranks does.
 Topology load_topology() {
-  ::setenv("HWLOC_PLUGINS_PATH", "", 1);  // NOLINT(concurrency-mt-unsafe): no thread has been started
+  ::setenv("HWLOC_PLUGINS_PATH", "", 1);  // safe, since no thread has been started
   hwloc_topology_t handle = nullptr;
   if (hwloc_topology_init(&handle) != 0) fail_system("cannot start hwloc (try --bind-to none)");
   Topology topology(handle, hwloc_topology_destroy);
@@ -26,6 +26,8 @@ Topology load_topology() {
   hwloc_topology_set_all_types_filter(handle, HWLOC_TYPE_FILTER_KEEP_NONE);
   hwloc_topology_set_type_filter(handle, HWLOC_OBJ_CORE, HWLOC_TYPE_FILTER_KEEP_ALL);
   hwloc_topology_set_type_filter(handle, HWLOC_OBJ_PACKAGE, HWLOC_TYPE_FILTER_KEEP_ALL);
+  // A NUMA node that is not a whole package hangs from a group, and would cover its parent's processors without it.
+  hwloc_topology_set_type_filter(handle, HWLOC_OBJ_GROUP, HWLOC_TYPE_FILTER_KEEP_STRUCTURE);
   if (hwloc_topology_load(handle) != 0) fail_system("cannot read this machine's topology (try --bind-to none)");
   return topology;
 }

@@ -81,7 +81,7 @@ void Input::advance() {
 }
 
 void Input::read_more() {
-  std::array<char, 64 << 10> buffer;  // NOLINT(*-member-init): read() fills it
+  std::array<char, 64 << 10> buffer;
   const ssize_t got = ::read(source_.get(), buffer.data(), buffer.size());
   const int error = got < 0 ? errno : 0;
   if (error == EAGAIN || error == EINTR) return;

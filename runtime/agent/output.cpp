@@ -80,7 +80,7 @@ void Output::on_impatience() {
 }
 
 std::size_t Output::read_from(Source& source, std::size_t most) {
-  std::array<char, most_held_bytes> buffer;  // NOLINT(*-member-init): read() fills it
+  std::array<char, most_held_bytes> buffer;
   const ssize_t got = ::read(source.pipe.get(), buffer.data(), std::min(most, buffer.size()));
   if (got <= 0) {
     if (got == 0 || (errno != EAGAIN && errno != EINTR)) finish(source);

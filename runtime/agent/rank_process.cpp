@@ -70,10 +70,19 @@ void RankProcess::signal(int signal) const {
   if (inner_is_apart) inner_->signal(signal);
 }
 
+void RankProcess::interrupt(int signal) {
+  is_interrupted_ = true;
+  this->signal(signal);
+}
+
+void RankProcess::kill_remains() const {
+  if (!is_interrupted_) signal(SIGKILL);
+}
+
 void RankProcess::on_child_gone() {
   child_watch_.reset();
   child_ending_ = child_->child_ending();
-  if (!inner_watch_ || inner_ending_ || *child_ending_ == Ending{}) return;
+  if (!inner_watch_ || inner_ending_ || is_interrupted_ || *child_ending_ == Ending{}) return;
   // Either the wrapper passes on a death that we have yet to see, or it has left its MPI process behind.
   inner_ending_ = inner_->ending();
   if (inner_ending_) return;

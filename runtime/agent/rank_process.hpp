@@ -29,6 +29,10 @@ class RankProcess {
 
   /// Reaches the whole group, and an MPI process that has left it.
   void signal(int signal) const;
+  /// Passes on a request to stop. A wrapper that dies of it no longer takes the MPI process with it.
+  void interrupt(int signal);
+  /// Kills what is left of a rank that has died, so that a wrapper does not carry on as if the program had run.
+  void kill_remains() const;
 
   /// How the rank ended, once its MPI process can run no more. After the job's completion a wrapper is waited for.
   [[nodiscard]] std::optional<Ending> ending(bool job_is_complete) const;
@@ -50,6 +54,7 @@ class RankProcess {
   std::optional<Watch> child_watch_;
   std::optional<Ending> child_ending_;
 
+  bool is_interrupted_ = false;
   bool is_adopted_ = false;
   Descriptor life_sign_;
   std::optional<DeathWatch> death_watch_;

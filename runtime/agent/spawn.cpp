@@ -71,8 +71,8 @@ Step become_program(const Plan& plan) {
 
 /// posix_spawn is the same underneath, but cannot bind the child or tie it to us before it runs.
 [[gnu::noinline]] pid_t start_child(const Plan& plan) {
-  const pid_t pid = ::vfork();    // NOLINT(clang-analyzer-security.insecureAPI.vfork)
-  if (pid == 0) run_child(plan);  // NOLINT(clang-analyzer-unix.Vfork)
+  const pid_t pid = ::vfork();
+  if (pid == 0) run_child(plan);
   return pid;
 }
 

@@ -116,17 +116,25 @@ void Coordinator::notified(int rank, const protocol::Notice& notice) {
 void Coordinator::ended(int rank, protocol::Ending ending) { recovery_.ended(rank, ending); }
 
 void Coordinator::on_signal(int signal) {
-  if (signal == SIGCHLD) return agent_.reap_orphans();
-  agent_.signal_all(signal);
-  if (signal == SIGTSTP) {
-    suspend_self();
-    agent_.signal_all(SIGCONT);
-  } else if (signal != SIGUSR1 && signal != SIGUSR2 && stop_signal_ == 0) {
-    stop_signal_ = signal;
-    is_in_a_hurry_ = true;
-    recovery_.interrupted(signal);
-    grace_.start(job_.grace);
+  switch (signal) {
+    case SIGCHLD: return agent_.reap_orphans();
+    case SIGUSR1:
+    case SIGUSR2: return agent_.signal_all(signal);
+    case SIGTSTP:
+      agent_.signal_all(SIGTSTP);
+      suspend_self();
+      return agent_.signal_all(SIGCONT);
+    default: return stop(signal);
   }
+}
+
+void Coordinator::stop(int signal) {
+  agent_.interrupt_all(signal);
+  if (stop_signal_ != 0) return;
+  stop_signal_ = signal;
+  is_in_a_hurry_ = true;
+  recovery_.interrupted(signal);
+  grace_.start(job_.grace);
 }
 
 void Coordinator::on_timeout() {
@@ -143,6 +151,8 @@ void Coordinator::check_output() {
 }
 
 void Coordinator::wind_down() {
+  // A wrapper may have died of a signal that the program behind it is still handling.
+  while (stop_signal_ != 0 && grace_.is_running() && !recovery_.is_ending() && console_.has_writers()) step();
   // A filter that a rank started, such as tee, may still be passing on its last lines.
   do {
     wait_briefly_for([this] { return !console_.has_writers(); });

@@ -29,6 +29,7 @@ class Coordinator : private agent::Supervisor {
   void spawn(int rank);
   void record(const protocol::Incident& incident);
   void on_signal(int signal);
+  void stop(int signal);
   void on_timeout();
   void check_output();
   void wind_down();

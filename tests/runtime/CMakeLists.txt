@@ -1,0 +1,2 @@
+file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+encore_test(runtime_test SOURCES ${sources} USES encore_launcher)
