@@ -55,7 +55,7 @@ enum class Threading : std::uint32_t { unknown, one_at_a_time, concurrent };
 
 struct alignas(isolation_bytes) Mailbox {
   // Rarely written, so that its readers keep a cached copy.
-  std::atomic<std::uint32_t> asleep;   // set by the owner, cleared by whoever wakes it
+  std::atomic<std::uint32_t> asleep;    // set by the owner, cleared by whoever wakes it
   std::atomic<std::uint32_t> openings;  // counts changes of `senders`; raised by the senders
   std::atomic<Threading> threading;
   alignas(isolation_bytes) std::array<std::atomic<std::uint64_t>, max_processes / 64> senders;  // each sets its bit

@@ -66,9 +66,13 @@ Ring Segment::ring(ProcessId sender, ProcessId receiver) const {
           memory_.at<std::byte>(cells + ring_cells_ * sizeof(Cell))};
 }
 
-std::byte* Segment::pool(ProcessId owner) const { return memory_.at<std::byte>(bulk_offset(processes_, number(owner))); }
+std::byte* Segment::pool(ProcessId owner) const {
+  return memory_.at<std::byte>(bulk_offset(processes_, number(owner)));
+}
 
-std::byte* Segment::stage(ProcessId owner, unsigned slot) const { return pool(owner) + pool_bytes + slot * stage_bytes; }
+std::byte* Segment::stage(ProcessId owner, unsigned slot) const {
+  return pool(owner) + pool_bytes + slot * stage_bytes;
+}
 
 void Segment::reset() const {
   for (int receiver = 0; receiver < processes_; ++receiver) {

@@ -1,0 +1,50 @@
+// From the core's errors to the program's error handlers.
+//
+// An error's code is its class, so programs may compare with either. The text with the details is kept for
+// MPI_Error_string, which gives the thread's latest one of that class.
+#pragma once
+
+#include <mpi.h>
+
+#include <exception>
+#include <string>
+
+#include "mpi/objects/communicator.hpp"
+#include "support/error.hpp"
+
+namespace encore::bindings {
+
+/// What remains to be done about an error once the lock is released. It owns nothing, since a handler may longjmp.
+struct Failure {
+  int code;
+  MPI_Comm comm;
+  MPI_Comm_errhandler_function* handler;  // null if the code is just returned
+  bool is_for_resilient_loop;
+};
+
+/// Called, in the thread that runs a resilient loop, when a call is about to return MPIX_TRY_RELOAD. It may throw.
+struct FaultHook {
+  MPIX_Fault_function* function = nullptr;
+  void* state = nullptr;
+};
+
+FaultHook& fault_hook();
+
+int error_code(ErrorClass error_class);
+int checked_error_code(int code);
+std::string error_string(int code);
+
+/// The communicator whose handler gets an error. They return null if there is none, and never fail.
+mpi::Communicator* scope_of_comm(MPI_Comm comm);
+mpi::Communicator* scope_of_requests(const MPI_Request* requests, int count);
+
+/// These need the lock, and end the process if the handler is a fatal one.
+[[gnu::cold]] Failure failure_of(const char* call, const std::exception& error, mpi::Communicator* scope);
+[[gnu::cold]] Failure failure_of_fault(const char* call, mpi::Communicator* scope);
+
+/// Calls the program's handler, if any, and returns the code.
+[[gnu::cold]] int report(const Failure& failure);
+
+int call_error_handler(MPI_Comm comm, int code);
+
+}  // namespace encore::bindings

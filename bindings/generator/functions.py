@@ -1,0 +1,81 @@
+"""Reads the tables of functions.
+
+A row starts in the first column with `NAME(KIND NAME, ...) TRAIT ...`, and its C++ follows, indented. The traits:
+
+communicates  the call reports a pending fault instead of running
+collective    it communicates, its C++ is a description for the core's collectives, and it has a nonblocking twin
+anytime       it may be called before MPI_Init and after MPI_Finalize
+world         its errors go to the handler of MPI_COMM_WORLD
+returns=TYPE  its C++ is the whole function: no lock, no checks, no error handling
+"""
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+from textwrap import dedent
+
+from kinds import Kind, find_kind
+
+TRAITS = {"communicates", "collective", "anytime", "world"}
+ROW = re.compile(r"(?P<name>\w+)\((?P<parameters>(?:[^()\[\]]|\[[^\]]*\])*)\)(?P<traits>.*)\n(?P<body>(?: .*\n)+)")
+PARAMETER = re.compile(r"(?P<kind>[\w*.]+)(?:\[(?P<length>.*)\])?\s*(?P<name>\w*)")
+
+
+@dataclass(frozen=True)
+class Parameter:
+    kind: Kind
+    name: str
+    length: str = ""
+
+
+@dataclass(frozen=True)
+class Function:
+    name: str
+    parameters: tuple[Parameter, ...]
+    traits: frozenset[str]
+    body: str
+    own_result: str = ""  # the type after `returns=`
+
+
+def _parameter(words: str) -> Parameter:
+    match = PARAMETER.fullmatch(words.strip())
+    if not match:
+        raise ValueError(f"cannot read the parameter '{words.strip()}'")
+    return Parameter(find_kind(match["kind"]), match["name"], match["length"] or "")
+
+
+def _function(row: str) -> Function:
+    match = ROW.fullmatch(row)
+    if not match:
+        raise ValueError("expected NAME(PARAMETERS) TRAITS and an indented body")
+    words = match["traits"].split()
+    result = next((word.removeprefix("returns=") for word in words if word.startswith("returns=")), "")
+    traits = frozenset(word for word in words if not word.startswith("returns="))
+    if not traits <= TRAITS:
+        raise ValueError(f"unknown trait '{min(traits - TRAITS)}'")
+    parameters = tuple(_parameter(part) for part in match["parameters"].split(",") if part.strip())
+    return Function(match["name"], parameters, traits, dedent(match["body"]).strip(), result)
+
+
+def _forms(function: Function) -> list[Function]:
+    if "collective" not in function.traits:
+        return [function]
+    common = replace(function, traits=function.traits | {"communicates"})
+    nonblocking = replace(
+        common,
+        name="MPI_I" + function.name.removeprefix("MPI_").lower(),
+        parameters=(*function.parameters, Parameter(find_kind("new_request"), "request")),
+        body=f"request = job.core.collectives.start(comm, {function.body});",
+    )
+    return [replace(common, body=f"job.core.collectives.run(comm, {function.body});"), nonblocking]
+
+
+def read_functions(table: Path) -> list[Function]:
+    lines = [line for line in table.read_text().splitlines() if line.strip() and not line.startswith("#")]
+    functions: list[Function] = []
+    for row in re.split(r"(?m)^(?=\w)", "\n".join(lines) + "\n")[1:]:
+        try:
+            functions += _forms(_function(row))
+        except ValueError as error:
+            raise ValueError(f"{table}: {row.partition('(')[0]}: {error}") from None
+    return functions

@@ -1,0 +1,121 @@
+"""The kinds of parameter: how each is declared in C, and how it is checked and turned into the core's type.
+
+In the templates, {c} is the C argument, {name} the name under which a row's C++ sees it, and {length} the
+expression in the kind's brackets.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+
+class Stage(IntEnum):
+    """The order of the conversions within a call."""
+
+    RESULT = 0  # new handles become null even if the call is not admitted
+    INDEPENDENT = 1
+    DEPENDENT = 2  # needs `comm`, or an array's length
+
+
+@dataclass(frozen=True)
+class Kind:
+    declaration: str
+    conversion: str = ""  # empty: the C argument is used as it is
+    stage: Stage = Stage.INDEPENDENT
+    scope: str = ""  # finds the communicator whose handler gets the call's errors
+
+
+def _handle_kinds(word: str, c_type: str, core_type: str) -> dict[str, Kind]:
+    return {
+        word: Kind(f"{c_type} {{c}}", f"auto& {{name}} = object_in<{core_type}>({{c}});"),
+        f"new_{word}": Kind(f"{c_type} *{{c}}", f'NewHandle<{core_type}> {{name}}({{c}}, "{{name}}");', Stage.RESULT),
+        f"inout_{word}": Kind(f"{c_type} *{{c}}", f'HeldHandle<{core_type}> {{name}}({{c}}, "{{name}}");'),
+    }
+
+
+def _communicator(function: str) -> Kind:
+    return Kind("MPI_Comm {c}", f"auto& {{name}} = {function}({{c}});", scope="scope_of_comm({c})")
+
+
+def _checked_int(expression: str, stage: Stage = Stage.INDEPENDENT) -> Kind:
+    return Kind("int {c}", f"const int {{name}} = {expression};", stage)
+
+
+def _result(c_type: str) -> Kind:
+    return Kind(f"{c_type} *{{c}}", 'auto& {name} = out({c}, "{name}");')
+
+
+def _array(item: str, function: str = "array_in") -> Kind:
+    return Kind(f"{item} {{c}}[]", f'const auto {{name}} = {function}({{c}}, {{length}}, "{{name}}");', Stage.DEPENDENT)
+
+
+KINDS: dict[str, Kind] = {
+    **_handle_kinds("comm", "MPI_Comm", "Communicator"),
+    **_handle_kinds("type", "MPI_Datatype", "Datatype"),
+    **_handle_kinds("group", "MPI_Group", "Group"),
+    **_handle_kinds("op", "MPI_Op", "Operation"),
+    **_handle_kinds("info", "MPI_Info", "Info"),
+    **_handle_kinds("errhandler", "MPI_Errhandler", "ErrorHandler"),
+    **_handle_kinds("keyval", "int", "Keyval"),
+    "comm": _communicator("comm_in"),
+    "intracomm": _communicator("intracomm_in"),
+    "intercomm": _communicator("intercomm_in"),
+    "inout_comm": Kind(
+        "MPI_Comm *{c}",
+        'HeldHandle<Communicator> {name}({c}, "{name}");',
+        scope="{c} != nullptr ? scope_of_comm(*{c}) : nullptr",
+    ),
+    "type": Kind("MPI_Datatype {c}", "auto& {name} = committed_type_in({c});"),
+    "any_type": Kind("MPI_Datatype {c}", "auto& {name} = object_in<Datatype>({c});"),
+    "hints": Kind("MPI_Info {c}", "const Hints {name} = hints_in({c});"),
+    "request": Kind("MPI_Request {c}", "auto* {name} = request_in(job, {c});", scope="scope_of_requests(&{c}, 1)"),
+    "one_request": Kind(
+        "MPI_Request *{c}", 'RequestList {name}(job, array_in({c}, 1, "{name}"));', scope="scope_of_requests({c}, 1)"
+    ),
+    "requests": Kind(
+        "MPI_Request {c}[]",
+        'RequestList {name}(job, array_in({c}, {length}, "{name}"));',
+        Stage.DEPENDENT,
+        "scope_of_requests({c}, {length}_c)",
+    ),
+    "new_request": Kind("MPI_Request *{c}", 'NewHandle<Request> {name}({c}, "{name}");', Stage.RESULT),
+    "status": Kind("const MPI_Status *{c}", "const Status {name} = status_in({c});"),
+    "out_status": Kind("MPI_Status *{c}", "StatusResult {name}({c});"),
+    "one_status": Kind("MPI_Status *{c}", "const StatusList {name}({c}, 1);"),
+    "statuses": Kind("MPI_Status *{c}", "const StatusList {name}({c}, {length});", Stage.DEPENDENT),
+    "in_buffer": Kind("const void *{c}"),
+    "out_buffer": Kind("void *{c}"),
+    "int": Kind("int {c}"),
+    "aint": Kind("MPI_Aint {c}"),
+    "count": _checked_int('count_in({c}, "{name}")'),
+    "length": _checked_int('count_in({c}, "{name}", ErrorClass::arg)'),
+    "dims": _checked_int('count_in({c}, "{name}", ErrorClass::dims)'),
+    "tag": _checked_int('count_in({c}, "{name}", ErrorClass::tag)'),
+    "any_tag": _checked_int('any_tag_in({c}, "{name}")'),
+    "dest": _checked_int("dest_in(comm, {c})", Stage.DEPENDENT),
+    "source": _checked_int("source_in(comm, {c})", Stage.DEPENDENT),
+    "root": _checked_int('member_in(comm, {c}, "{name}", ErrorClass::root)', Stage.DEPENDENT),
+    "out_int": _result("int"),
+    "out_aint": _result("MPI_Aint"),
+    "out_count": _result("MPI_Count"),
+    "out_pointer": Kind("void *{c}", 'auto& {name} = out(static_cast<void**>({c}), "{name}");'),
+    "string": Kind("const char *{c}", 'const std::string_view {name} = &out({c}, "{name}");'),
+    "out_string": Kind("char *{c}", 'char* {name} = &out({c}, "{name}");'),
+    "ints": _array("const int"),
+    "aints": _array("const MPI_Aint"),
+    "types": _array("const MPI_Datatype", "types_in"),
+    "out_ints": _array("int"),
+    "out_aints": _array("MPI_Aint"),
+    "out_types": _array("MPI_Datatype"),
+    "ranges": Kind("int {c}[][3]", 'const auto {name} = ranges_in({c}, {length}, "{name}");', Stage.DEPENDENT),
+    "...": Kind("..."),
+}
+
+
+def find_kind(word: str) -> Kind:
+    """A word that is no kind may be a plain C type, with `const_` for `const `. It is passed on unchecked."""
+    if word in KINDS:
+        return KINDS[word]
+    if not word.endswith("*") and not word.startswith("MPI"):
+        raise ValueError(f"unknown kind of parameter '{word}'")
+    base = word.rstrip("*")
+    return Kind(f"{base.replace('const_', 'const ')} {word[len(base) :]}{{c}}")

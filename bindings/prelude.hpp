@@ -1,0 +1,27 @@
+// All that the C++ in the tables may use. Only the generated functions include it.
+#pragma once
+
+#include <mpi.h>
+
+#include <cstdlib>
+#include <utility>
+
+#include "bindings/attribute_calls.hpp"
+#include "bindings/collective_arguments.hpp"
+#include "bindings/communicator_arguments.hpp"
+#include "bindings/datatype_arguments.hpp"
+#include "bindings/errors.hpp"
+#include "bindings/request_arguments.hpp"
+#include "bindings/stages_calls.hpp"
+#include "bindings/system_calls.hpp"
+#include "mpi/datatype/constructors.hpp"
+
+namespace encore::bindings {
+
+#ifdef MPI_ABI_VERSION
+inline constexpr std::pair abi_version{MPI_ABI_VERSION, MPI_ABI_SUBVERSION};
+#else
+inline constexpr std::pair abi_version{-1, -1};
+#endif
+
+}  // namespace encore::bindings

@@ -1,0 +1,54 @@
+#include "bindings/process.hpp"
+
+#include <mpi.h>
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "support/log.hpp"
+
+namespace encore::bindings {
+
+ImmortalProcess immortal;
+
+Job::Job(std::unique_ptr<runtime::Membership> joined, mpi::Registry& registry, mpi::EngineLock& lock, int level)
+    : membership(std::move(joined)),
+      core(registry, lock, membership->segment(), membership->board().news(), membership->seat().has_own_core,
+           [&board = membership->board()] { return board.reserve_unique(1); }),
+      participant(*membership, core),
+      thread_level(level) {}
+
+int initialize(int required_thread_level) {
+  Process& self = process();
+  if (self.was_initialized()) fail(ErrorClass::other, "MPI can be initialized only once in a process");
+  if (required_thread_level != MPI_THREAD_SINGLE && required_thread_level != MPI_THREAD_FUNNELED &&
+      required_thread_level != MPI_THREAD_SERIALIZED && required_thread_level != MPI_THREAD_MULTIPLE) {
+    fail(ErrorClass::arg, required_thread_level, " is none of the MPI_THREAD_ levels");
+  }
+  std::unique_ptr<runtime::Membership> membership = runtime::join_job();
+  self.registry.join(ProcessId{membership->seat().rank}, membership->seat().size);
+  if (required_thread_level == MPI_THREAD_MULTIPLE) self.lock.switch_on();
+  self.owned_job = std::make_unique<Job>(std::move(membership), self.registry, self.lock, required_thread_level);
+  self.job = self.owned_job.get();
+  return required_thread_level;
+}
+
+void finalize(Job& job) {
+  for (const mpi::Handle handle : {mpi::self_handle, mpi::world_handle}) {
+    registry().communicators.find(handle)->attributes.clear(handle);
+  }
+  job.participant.finalize();
+  process().job = nullptr;
+}
+
+void abort_job(int code, const std::string& cause) {
+  std::fflush(nullptr);
+  if (process().job != nullptr) {
+    process().job->participant.announce_abort(code, cause);
+  } else if (!cause.empty()) {
+    log_line("encore: " + cause);
+  }
+  ::_exit(code % 256 == 0 && code != 0 ? 1 : code);  // a status has 8 bits, and a failure must not read as 0
+}
+
+}  // namespace encore::bindings

@@ -1,0 +1,79 @@
+// The library's one global: this process's MPI state. Only the bindings see it.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <thread>
+
+#include "mpi/comm/core.hpp"
+#include "runtime/bootstrap/membership.hpp"
+#include "stages/participant.hpp"
+
+#define ENCORE_EXPORT extern "C" __attribute__((visibility("default")))
+
+namespace encore::bindings {
+
+/// What exists from MPI_Init on.
+struct Job {
+  Job(std::unique_ptr<runtime::Membership> joined, mpi::Registry& registry, mpi::EngineLock& lock, int level);
+
+  std::unique_ptr<runtime::Membership> membership;
+  mpi::Core core;
+  stages::Participant participant;
+  int thread_level;
+  std::thread::id main_thread = std::this_thread::get_id();
+  int resilient_loops = 0;  // how many are running
+};
+
+struct Process {
+  [[nodiscard]] bool was_initialized() const { return static_cast<bool>(owned_job); }
+
+  Job* job = nullptr;  // null before MPI_Init and after MPI_Finalize
+  mpi::EngineLock lock;
+  mpi::Registry registry;
+  std::unique_ptr<Job> owned_job;
+};
+
+/// Never destroyed, so that a program may call MPI from its own destructors and exit handlers.
+union ImmortalProcess {
+  ImmortalProcess() : process() {}
+  ~ImmortalProcess() {}  // NOLINT(modernize-use-equals-default): the default would be deleted
+
+  Process process;
+};
+
+[[gnu::visibility("hidden")]] extern ImmortalProcess immortal;
+
+inline Process& process() { return immortal.process; }
+inline mpi::Registry& registry() { return process().registry; }
+
+inline Job& active_job() {
+  if (process().job == nullptr) [[unlikely]] {
+    fail(ErrorClass::other, process().was_initialized() ? "called after MPI_Finalize" : "called before MPI_Init");
+  }
+  return *process().job;
+}
+
+/// Holds the engine's lock for the length of a call.
+class Entry {
+ public:
+  Entry() : is_locked_(process().lock.is_on()) {  // MPI_Init_thread switches it on in mid-call
+    if (is_locked_) process().lock.lock();
+  }
+  Entry(const Entry&) = delete;
+  Entry& operator=(const Entry&) = delete;
+  ~Entry() {
+    if (is_locked_) process().lock.unlock();
+  }
+
+ private:
+  bool is_locked_;
+};
+
+/// Returns the level of thread support, which is the one asked for.
+int initialize(int required_thread_level);
+void finalize(Job& job);
+/// `cause` is empty for MPI_Abort.
+[[noreturn]] void abort_job(int code, const std::string& cause);
+
+}  // namespace encore::bindings

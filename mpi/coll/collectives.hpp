@@ -1,0 +1,60 @@
+// The entry to all collectives. A `Call` is one of the structs of arguments.hpp.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "mpi/coll/arguments.hpp"
+#include "mpi/coll/on_node.hpp"
+#include "mpi/coll/plans.hpp"
+#include "mpi/coll/schedule.hpp"
+#include "mpi/p2p/requests.hpp"
+
+namespace encore::mpi {
+
+class Collectives {
+ public:
+  Collectives(Engine& engine, Requests& requests) : engine_(engine), requests_(requests), on_node_(engine) {}
+
+  template <typename Call>
+  void run(Communicator& comm, const Call& call) {
+    if (on_node_.run(comm, call)) return;
+    run_steps([&](Schedule& schedule) {
+      schedule.begin(comm);
+      plan(schedule, call);
+    });
+  }
+
+  template <typename Call>
+  Request& start(Communicator& comm, const Call& call) {
+    auto schedule = std::make_unique<Schedule>(engine_.messenger());
+    schedule->begin(comm);
+    plan(*schedule, call);
+    Request& request = requests_.add(Request::Kind::collective, comm);
+    request.task = std::move(schedule);
+    engine_.start(*request.task);
+    return request;
+  }
+
+  /// Runs the steps that `write(Schedule&)` adds to an empty schedule.
+  template <typename Write>
+  [[gnu::noinline]] void run_steps(Write write) {
+    std::unique_ptr<Schedule> schedule = take_schedule();
+    write(*schedule);
+    finish(std::move(schedule));
+  }
+
+  /// Forgets all rounds, to match a transport that has been reset.
+  void reset() { on_node_.reset(); }
+
+ private:
+  std::unique_ptr<Schedule> take_schedule();
+  void finish(std::unique_ptr<Schedule> schedule);
+
+  Engine& engine_;
+  Requests& requests_;
+  OnNode on_node_;
+  std::unique_ptr<Schedule> spare_;  // spares a blocking collective its allocations
+};
+
+}  // namespace encore::mpi

@@ -1,0 +1,70 @@
+#include "mpi/coll/rounds.hpp"
+
+namespace encore::mpi {
+
+void Rounds::survey(Communicator& comm) {
+  bool is_usable = comm.size() > 1;
+  for (const ProcessId member : comm.peers().members()) {
+    const auto& threading = segment_.mailbox(member).threading;
+    engine_.wait_until([&] { return threading.load() != shm::Threading::unknown; });
+    is_usable = is_usable && threading.load() == shm::Threading::one_at_a_time;
+  }
+  comm.collectives.slots = is_usable ? CollectiveState::Slots::usable : CollectiveState::Slots::unusable;
+  wake(comm.peers());  // they may be waiting here for this process
+}
+
+void Rounds::evict(unsigned slot, const Communicator& comm) {
+  Tenant& tenant = tenants_[slot];
+  if (tenant.readers) {
+    // Each reader has entered that round and leaves it without further help, so this wait is short.
+    for (const ProcessId reader : tenant.readers->members()) {
+      const auto& reading = segment_.mailbox(reader).reading;
+      engine_.wait_until([&] { return reading.load(std::memory_order_acquire) != tags_[slot]; });
+    }
+  }
+  tenant = {comm.context(), comm.local_group()};
+}
+
+inline void Rounds::wake(const Group& members) const {
+  for (const ProcessId member : members.members()) shm::wake(segment_.mailbox(member));
+}
+
+void Rounds::exchange(Communicator& comm, std::int64_t total_bytes) {
+  // A slot can hold no other round of this communicator than the one two before, so two bits of the count will do.
+  const std::uint32_t round = comm.collectives.rounds++;
+  const std::uint64_t tag = number(comm.context()) << 2 | round % 4;
+  const auto signature = static_cast<std::uint64_t>(total_bytes);
+  const unsigned slot = slot_ = round % 2;
+  tags_[slot] = tag;
+  is_inline_ = prepared_inline_;
+  mailbox_.reading.store(tag, std::memory_order_release);
+  mailbox_.slots[slot].signature = signature;
+  mailbox_.slots[slot].tag.store(tag, std::memory_order_release);
+  const Group& members = comm.peers();
+  wake(members);
+
+  int awaited = 0;
+  int dissenter = -1;
+  engine_.wait_until([&] {
+    for (; awaited < members.size(); ++awaited) {
+      if (awaited == comm.rank()) continue;
+      const shm::Slot& theirs = segment_.mailbox(members[awaited]).slots[slot];
+      if (theirs.tag.load(std::memory_order_acquire) != tag) return false;
+      if (theirs.signature != signature) dissenter = awaited;
+    }
+    return true;
+  });
+  if (dissenter >= 0) [[unlikely]] {
+    const std::uint64_t their_bytes = segment_.mailbox(members[dissenter]).slots[slot].signature;
+    finish();
+    fail(ErrorClass::truncate, "this rank gives ", total_bytes, " bytes but rank ", dissenter, " gives ", their_bytes,
+         "; all ranks must make the same collective call, with the same amount");
+  }
+}
+
+void Rounds::finish() {
+  mailbox_.reading.store(0, std::memory_order_release);
+  wake(*tenants_[slot_].readers);  // they may be waiting in evict()
+}
+
+}  // namespace encore::mpi

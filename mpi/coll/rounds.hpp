@@ -1,0 +1,79 @@
+// Collectives that work on shared memory directly go in rounds: each member publishes one contribution in a slot of
+// its own, then reads everyone's. A process has two slots and uses them in turn. Once it has seen all members in one
+// round, all have finished reading the round before, so the other slot is free again without any acknowledgement.
+// Only a slot that last served another communicator needs a look at its readers.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "mpi/objects/communicator.hpp"
+#include "mpi/p2p/engine.hpp"
+#include "transport/shm/segment.hpp"
+
+namespace encore::mpi {
+
+class Rounds {
+ public:
+  static constexpr std::int64_t capacity_bytes = shm::stage_bytes;
+
+  explicit Rounds(Engine& engine)
+      : engine_(engine), segment_(engine.segment()), mailbox_(segment_.mailbox(engine.self())) {}
+
+  [[nodiscard]] bool has_own_core() const { return engine_.has_own_core(); }
+
+  /// The same answer at every member. Slots serve one collective at a time, so a process with concurrent threads rules
+  /// them out. The first call waits until all members have started.
+  bool can_serve(Communicator& comm) {
+    if (comm.collectives.slots == CollectiveState::Slots::unknown) [[unlikely]] {
+      survey(comm);
+    }
+    return comm.collectives.slots == CollectiveState::Slots::usable;
+  }
+
+  /// Returns room for this rank's next contribution. All members give the same size. The last round stays readable.
+  std::byte* prepare(Communicator& comm, std::int64_t bytes) {
+    const unsigned slot = comm.collectives.rounds % 2;
+    if (tenants_[slot].context != comm.context()) [[unlikely]] {
+      evict(slot, comm);
+    }
+    prepared_inline_ = bytes <= static_cast<std::int64_t>(shm::slot_inline_bytes);
+    return prepared_inline_ ? mailbox_.slots[slot].payload.data() : segment_.stage(engine_.self(), slot);
+  }
+
+  /// Publishes the contribution and waits for all others. Fails at every member unless their `total_bytes` agree.
+  void exchange(Communicator& comm, std::int64_t total_bytes);
+
+  /// A member's contribution to the last exchange.
+  [[nodiscard]] const std::byte* contribution(ProcessId member) const {
+    return is_inline_ ? segment_.mailbox(member).slots[slot_].payload.data() : segment_.stage(member, slot_);
+  }
+
+  /// Ends a collective: this rank reads no more.
+  void finish();
+
+  /// Forgets all rounds, to match a segment that has been reset.
+  void reset() { tenants_ = {}; }
+
+ private:
+  /// Whom a slot served last.
+  struct Tenant {
+    Context context{};
+    Ref<Group> readers;
+  };
+
+  void survey(Communicator& comm);
+  void evict(unsigned slot, const Communicator& comm);
+  void wake(const Group& members) const;
+
+  Engine& engine_;
+  const shm::Segment& segment_;
+  shm::Mailbox& mailbox_;
+  std::array<Tenant, 2> tenants_;
+  std::array<std::uint64_t, 2> tags_{};
+  unsigned slot_ = 0;
+  bool prepared_inline_ = false;
+  bool is_inline_ = false;
+};
+
+}  // namespace encore::mpi

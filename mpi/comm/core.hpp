@@ -1,0 +1,35 @@
+// All of a process's MPI state once it has joined a job, in the order in which the parts depend on each other.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "mpi/coll/collectives.hpp"
+#include "mpi/comm/factory.hpp"
+#include "mpi/objects/registry.hpp"
+#include "mpi/p2p/completion.hpp"
+#include "mpi/p2p/engine.hpp"
+#include "mpi/p2p/point_to_point.hpp"
+#include "mpi/p2p/requests.hpp"
+
+namespace encore::mpi {
+
+struct Core {
+  /// `objects` has joined the job already.
+  Core(Registry& objects, EngineLock& lock, const shm::Segment& segment, const std::atomic<std::uint32_t>& news,
+       bool has_own_core, CommunicatorFactory::UniqueNumbers unique);
+
+  /// Starts afresh, once the engine has abandoned its work and the transport has been reset. Requests are gone, and
+  /// communicators that were made in the loop are stale.
+  void restart();
+
+  Registry& registry;
+  Engine engine;
+  Requests requests;
+  PointToPoint point_to_point{engine, requests};
+  Completion completion{engine, requests};
+  Collectives collectives{engine, requests};
+  CommunicatorFactory factory;
+};
+
+}  // namespace encore::mpi

@@ -1,0 +1,182 @@
+#include "mpi/comm/factory.hpp"
+
+#include <algorithm>
+#include <vector>
+
+namespace encore::mpi {
+namespace {
+
+template <typename T>
+Buffer bytes_of(const T& value) {
+  return byte_buffer(&value, sizeof value);
+}
+
+Buffer bytes_of(const std::vector<ProcessId>& members) {
+  return byte_buffer(members.data(), static_cast<std::int64_t>(members.size() * sizeof(ProcessId)));
+}
+
+ProcessId self_in(const Communicator& comm) { return (*comm.local_group())[comm.rank()]; }
+
+Ref<Communicator> derive(const Communicator& parent, Context context, const Ref<Group>& local,
+                         const Ref<Group>& remote = {}) {
+  const int rank = local == parent.local_group() ? parent.rank() : local->rank_of(self_in(parent));
+  if (rank == undefined) return {};
+  return make_ref<Communicator>(context, local, remote, rank, parent.error_handler);
+}
+
+void check_subgroup(const Communicator& parent, const Group& group) {
+  for (int rank = 0; rank < group.size(); ++rank) {
+    if (parent.local_group()->rank_of(group[rank]) != undefined) continue;
+    fail(ErrorClass::group, "rank ", rank, " of the group is no member of the communicator");
+  }
+}
+
+}  // namespace
+
+int rank_in_topology(const Communicator& parent, int places) {
+  if (places > parent.size()) {
+    fail(ErrorClass::arg, "the topology has ", places, " places, but the communicator only ", parent.size(), " ranks");
+  }
+  return parent.rank() < places ? parent.rank() : undefined;
+}
+
+// Communicators that one call makes for disjoint groups share a context; no process is in two of them.
+Context CommunicatorFactory::agree_on_context(Communicator& parent) {
+  if (parent.is_inter()) {
+    const auto [ours, theirs] = swap_offers(parent, 0);
+    return std::min(ours.context, theirs.context);
+  }
+  Context context = parent.rank() == 0 ? new_context() : Context{};
+  collectives_.run(parent, Broadcast{bytes_of(context), 0});
+  return context;
+}
+
+Ref<Communicator> CommunicatorFactory::duplicate(Communicator& parent) {
+  Ref<Communicator> copy = derive(parent, agree_on_context(parent), parent.local_group(), parent.remote_group());
+  copy->topology = parent.topology;
+  copy->collectives.slots = parent.collectives.slots;
+  return copy;
+}
+
+Ref<Communicator> CommunicatorFactory::split(Communicator& parent, int color, int key) {
+  if (color < 0 && color != undefined) fail(ErrorClass::arg, "a color must not be negative, and this one is ", color);
+  struct Wish {
+    Context context;
+    int color;
+    int key;
+  };
+  const Wish mine{parent.rank() == 0 ? new_context() : Context{}, color, key};
+  std::vector<Wish> wishes(parent.size());
+  collectives_.run(parent, Allgather{bytes_of(mine), Blocks(bytes_of(wishes[0]))});
+  if (color == undefined) return {};
+  std::vector<int> ranks;
+  for (int rank = 0; rank < parent.size(); ++rank) {
+    if (wishes[rank].color == color) ranks.push_back(rank);
+  }
+  std::stable_sort(ranks.begin(), ranks.end(), [&](int a, int b) { return wishes[a].key < wishes[b].key; });
+  return derive(parent, wishes[0].context, group_including(*parent.local_group(), ranks));
+}
+
+Ref<Communicator> CommunicatorFactory::create(Communicator& parent, const Ref<Group>& group) {
+  check_subgroup(parent, *group);
+  return derive(parent, agree_on_context(parent), group);
+}
+
+Ref<Communicator> CommunicatorFactory::create_among(Communicator& parent, const Ref<Group>& group, int tag) {
+  check_subgroup(parent, *group);
+  const int rank = group->rank_of(self_in(parent));
+  if (rank == undefined) return {};
+  Context context = rank == 0 ? new_context() : Context{};
+  collectives_.run_steps([&](Schedule& schedule) {
+    const auto in_parent = [&](int member) { return parent.local_group()->rank_of((*group)[member]); };
+    schedule.begin_among_few(parent, tag);
+    if (rank != 0) return schedule.receive(in_parent(0), bytes_of(context));
+    for (int member = 1; member < group->size(); ++member) schedule.send(in_parent(member), bytes_of(context));
+  });
+  return derive(parent, context, group);
+}
+
+Ref<Communicator> CommunicatorFactory::with_first_ranks(Communicator& parent, int size, Topology topology) {
+  rank_in_topology(parent, size);
+  const std::vector<ProcessId>& members = parent.local_group()->members();
+  const auto group = make_ref<Group>(std::vector(members.begin(), members.begin() + size));
+  Ref<Communicator> made = derive(parent, agree_on_context(parent), group);
+  if (made) made->topology = std::move(topology);
+  return made;
+}
+
+Ref<Communicator> CommunicatorFactory::create_cartesian(Communicator& parent, const Cartesian& grid) {
+  return with_first_ranks(parent, grid.size(), grid);
+}
+
+Ref<Communicator> CommunicatorFactory::create_graph(Communicator& parent, const Graph& graph) {
+  return with_first_ranks(parent, graph.size(), graph);
+}
+
+Ref<Communicator> CommunicatorFactory::slice_cartesian(Communicator& parent, std::span<const int> keep_dimension) {
+  const Cartesian& grid = parent.cartesian();
+  std::vector<int> corner = grid.coordinates_of(parent.rank());
+  std::vector<int> dims;
+  std::vector<int> periods;
+  for (int axis = 0; axis < grid.dimensions(); ++axis) {
+    if (keep_dimension[axis] == 0) continue;
+    corner[axis] = 0;
+    dims.push_back(grid.dims()[axis]);
+    periods.push_back(grid.periods()[axis]);
+  }
+  Ref<Communicator> slice = split(parent, grid.rank_at(corner), parent.rank());
+  slice->topology = Cartesian(dims, periods);
+  return slice;
+}
+
+Ref<Communicator> CommunicatorFactory::connect(Communicator& local, int local_leader, const Communicator* bridge,
+                                               int remote_leader, int tag) {
+  const bool is_leader = local.rank() == local_leader;
+  const auto swap_with_leader = [&](const Buffer& ours, const Buffer& theirs) {
+    Status status;
+    if (is_leader) point_to_point_.exchange(*bridge, {ours, remote_leader, tag}, {theirs, remote_leader, tag}, status);
+  };
+  const Offer ours{is_leader ? new_context() : Context{}, local.size()};
+  Offer theirs{};
+  swap_with_leader(bytes_of(ours), bytes_of(theirs));
+  theirs.context = std::min(ours.context, theirs.context);
+  collectives_.run(local, Broadcast{bytes_of(theirs), local_leader});
+
+  std::vector<ProcessId> members(theirs.value);
+  swap_with_leader(bytes_of(local.local_group()->members()), bytes_of(members));
+  collectives_.run(local, Broadcast{bytes_of(members), local_leader});
+  const auto remote = make_ref<Group>(std::move(members));
+  if (group_intersection(*local.local_group(), *remote)->size() > 0) {
+    fail(ErrorClass::comm, "the two groups of an intercommunicator must not share a process");
+  }
+  return derive(local, theirs.context, local.local_group(), remote);
+}
+
+/// Returns this side's offer, then the other's. Each first rank tells the whole other side, so this side's comes back
+/// by way of the other's first rank.
+std::array<CommunicatorFactory::Offer, 2> CommunicatorFactory::swap_offers(Communicator& inter, std::int64_t value) {
+  std::array<Offer, 2> offers{};
+  const Offer mine{inter.rank() == 0 ? new_context() : Context{}, value};
+  collectives_.run_steps([&](Schedule& schedule) {
+    schedule.begin(inter);
+    for (int rank = 0; inter.rank() == 0 && rank < inter.peers().size(); ++rank) schedule.send(rank, bytes_of(mine));
+    schedule.receive(0, bytes_of(offers[1]));
+    schedule.fence();
+    for (int rank = 0; inter.rank() == 0 && rank < inter.peers().size(); ++rank) {
+      schedule.send(rank, bytes_of(offers[1]));
+    }
+    schedule.receive(0, bytes_of(offers[0]));
+  });
+  return offers;
+}
+
+Ref<Communicator> CommunicatorFactory::merge(Communicator& inter, bool is_high) {
+  const auto [ours, theirs] = swap_offers(inter, is_high ? 1 : 0);
+  const Group& local = *inter.local_group();
+  const Group& remote = inter.peers();
+  const bool goes_first = ours.value != theirs.value ? ours.value < theirs.value : local[0] < remote[0];
+  return derive(inter, std::min(ours.context, theirs.context),
+                goes_first ? group_union(local, remote) : group_union(remote, local));
+}
+
+}  // namespace encore::mpi

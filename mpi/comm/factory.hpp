@@ -1,0 +1,60 @@
+// Makes communicators. Each call is collective; a process that is left out of the result gets a null one.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+
+#include "mpi/coll/collectives.hpp"
+#include "mpi/objects/communicator.hpp"
+#include "mpi/p2p/point_to_point.hpp"
+
+namespace encore::mpi {
+
+/// This process's rank in a topology over `parent`, or `undefined`. Ranks are never reordered. Fails if there are more
+/// places than ranks.
+int rank_in_topology(const Communicator& parent, int places);
+
+class CommunicatorFactory {
+ public:
+  /// Returns a number that the job has never seen.
+  using UniqueNumbers = std::function<std::uint64_t()>;
+
+  CommunicatorFactory(Collectives& collectives, PointToPoint& point_to_point, UniqueNumbers unique)
+      : collectives_(collectives), point_to_point_(point_to_point), unique_(std::move(unique)) {}
+
+  /// With the topology, and without the hints and attributes.
+  Ref<Communicator> duplicate(Communicator& parent);
+  /// `color` may be `undefined`.
+  Ref<Communicator> split(Communicator& parent, int color, int key);
+  Ref<Communicator> create(Communicator& parent, const Ref<Group>& group);
+  /// Collective over `group` alone.
+  Ref<Communicator> create_among(Communicator& parent, const Ref<Group>& group, int tag);
+
+  Ref<Communicator> create_cartesian(Communicator& parent, const Cartesian& grid);
+  Ref<Communicator> slice_cartesian(Communicator& parent, std::span<const int> keep_dimension);
+  Ref<Communicator> create_graph(Communicator& parent, const Graph& graph);
+
+  /// `bridge` and `remote_leader` count at the local leader alone.
+  Ref<Communicator> connect(Communicator& local, int local_leader, const Communicator* bridge, int remote_leader,
+                            int tag);
+  Ref<Communicator> merge(Communicator& inter, bool is_high);
+
+ private:
+  /// What the first rank of each side of an intercommunicator tells the other side.
+  struct Offer {
+    Context context;
+    std::int64_t value;
+  };
+
+  Context new_context() { return Context{number(first_free_context) + 2 * unique_()}; }
+  Context agree_on_context(Communicator& parent);
+  Ref<Communicator> with_first_ranks(Communicator& parent, int size, Topology topology);
+  std::array<Offer, 2> swap_offers(Communicator& inter, std::int64_t value);
+
+  Collectives& collectives_;
+  PointToPoint& point_to_point_;
+  UniqueNumbers unique_;
+};
+
+}  // namespace encore::mpi

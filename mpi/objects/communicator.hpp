@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "mpi/objects/attributes.hpp"
+#include "mpi/objects/error_handler.hpp"
+#include "mpi/objects/group.hpp"
+#include "mpi/objects/info.hpp"
+#include "mpi/objects/topology.hpp"
+#include "support/error.hpp"
+#include "support/ids.hpp"
+#include "support/ref.hpp"
+
+namespace encore::mpi {
+
+// A communicator's own context is even. The odd one after it carries its collectives.
+inline constexpr Context world_context{2};
+inline constexpr Context self_context{4};
+inline constexpr Context inquiry_context{6};  // for the library's own questions to the whole job
+inline constexpr Context first_free_context{8};
+
+/// What the members of a communicator count alike, by making the same collective calls.
+struct CollectiveState {
+  enum class Slots : std::uint8_t { unknown, usable, unusable };
+
+  std::uint32_t schedules = 0;
+  std::uint32_t rounds = 0;
+  Slots slots = Slots::unknown;
+};
+
+class Communicator : public RefCounted {
+ public:
+  /// `remote` is null for an intracommunicator.
+  Communicator(Context context, Ref<Group> local, Ref<Group> remote, int rank, Ref<ErrorHandler> handler)
+      : error_handler(std::move(handler)),
+        context_(context),
+        local_(std::move(local)),
+        remote_(std::move(remote)),
+        peers_(remote_ ? *remote_ : *local_),
+        rank_(rank) {}
+
+  [[nodiscard]] Context context() const { return context_; }
+  [[nodiscard]] Context collective_context() const { return successor(context_); }
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] int size() const { return local_->size(); }
+  [[nodiscard]] bool is_inter() const { return static_cast<bool>(remote_); }
+  [[nodiscard]] const Ref<Group>& local_group() const { return local_; }
+  [[nodiscard]] const Ref<Group>& remote_group() const { return remote_; }
+  /// The group that sources and destinations are ranks of.
+  [[nodiscard]] const Group& peers() const { return peers_; }
+
+  /// These fail unless the communicator has such a topology.
+  [[nodiscard]] const Cartesian& cartesian() const;
+  [[nodiscard]] const Graph& graph() const;
+
+  Ref<ErrorHandler> error_handler;
+  CollectiveState collectives;
+  /// Its members have gone back to a time before it was made. It can only be freed.
+  bool is_stale = false;
+  Topology topology;
+  std::string name;
+  Hints hints;
+  Attributes attributes;
+
+ private:
+  Context context_;
+  Ref<Group> local_;
+  Ref<Group> remote_;
+  const Group& peers_;
+  int rank_;
+};
+
+Comparison compare(const Communicator& a, const Communicator& b);
+
+/// An error for the handler of a communicator that the failed call did not name, such as a request's.
+class CommunicatorError : public Error {
+ public:
+  CommunicatorError(const Error& error, Ref<Communicator> where) : Error(error), communicator(std::move(where)) {}
+  Ref<Communicator> communicator;
+};
+
+}  // namespace encore::mpi

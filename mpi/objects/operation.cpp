@@ -1,0 +1,29 @@
+#include "mpi/objects/operation.hpp"
+
+#include "support/error.hpp"
+
+namespace encore::mpi {
+
+Reduction::Reduction(const Operation& operation, const Datatype& type, Handle type_handle)
+    : function_(operation.function), trampoline_(operation.trampoline), type_handle_(type_handle) {
+  if (function_ != nullptr) return;
+  if (!operation.commutes) fail(ErrorClass::op, name_of(operation.builtin), " is for one-sided calls, not reductions");
+  const std::optional<Basic> basic = type.basic();
+  if (!basic) {
+    fail(ErrorClass::op, name_of(operation.builtin),
+         " is not defined for derived datatypes; use a predefined type, or an operation from MPI_Op_create");
+  }
+  kernel_ = find_kernel(operation.builtin, *basic);
+  if (kernel_ == nullptr) fail(ErrorClass::op, name_of(operation.builtin), " is not defined for ", name_of(*basic));
+}
+
+void Reduction::apply(const Buffer& left, const Buffer& right) const {
+  if (right.count == 0) return;
+  if (kernel_ != nullptr) {
+    kernel_(left.address, right.address, right.address, static_cast<std::size_t>(right.count));
+  } else {
+    trampoline_(function_, left.address, right.address, right.count, type_handle_);
+  }
+}
+
+}  // namespace encore::mpi

@@ -1,0 +1,47 @@
+// Reduction operations, predefined and the program's own.
+#pragma once
+
+#include <cstdint>
+
+#include "mpi/datatype/buffer.hpp"
+#include "mpi/datatype/reduction.hpp"
+#include "mpi/objects/handle_table.hpp"
+#include "support/ref.hpp"
+
+namespace encore::mpi {
+
+struct Operation : RefCounted {
+  using Function = void (*)();
+  /// Calls `function` as its binary interface demands.
+  using Trampoline = void (*)(Function function, const void* in, void* inout, std::int64_t count, Handle type);
+
+  explicit Operation(BuiltinOp op) : builtin(op), commutes(op != BuiltinOp::replace && op != BuiltinOp::no_op) {}
+  Operation(Function user_function, Trampoline caller, bool is_commutative)
+      : function(user_function), trampoline(caller), commutes(is_commutative) {}
+
+  BuiltinOp builtin{};
+  Function function = nullptr;
+  Trampoline trampoline = nullptr;
+  bool commutes;
+};
+
+/// An operation on one datatype. It holds no reference to either, so both may be freed while it is in use.
+class Reduction {
+ public:
+  Reduction() = default;
+  /// Fails if the operation is not defined for the type.
+  Reduction(const Operation& operation, const Datatype& type, Handle type_handle);
+
+  /// Null for a user operation.
+  [[nodiscard]] Kernel kernel() const { return kernel_; }
+  /// right = left op right.
+  void apply(const Buffer& left, const Buffer& right) const;
+
+ private:
+  Kernel kernel_ = nullptr;
+  Operation::Function function_ = nullptr;
+  Operation::Trampoline trampoline_ = nullptr;
+  Handle type_handle_ = Handle::null;
+};
+
+}  // namespace encore::mpi

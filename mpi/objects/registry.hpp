@@ -1,0 +1,65 @@
+// Every object that the program holds a handle to, requests apart.
+#pragma once
+
+#include <cstdint>
+
+#include "mpi/datatype/datatype.hpp"
+#include "mpi/objects/attributes.hpp"
+#include "mpi/objects/communicator.hpp"
+#include "mpi/objects/error_handler.hpp"
+#include "mpi/objects/group.hpp"
+#include "mpi/objects/handle_table.hpp"
+#include "mpi/objects/info.hpp"
+#include "mpi/objects/operation.hpp"
+
+namespace encore::mpi {
+
+// The handles of predefined objects.
+inline constexpr Handle world_handle{1};
+inline constexpr Handle self_handle{2};
+inline constexpr Handle empty_group_handle{1};
+inline constexpr Handle environment_info_handle{1};
+constexpr Handle handle_of(Basic basic) { return Handle{1U + static_cast<unsigned>(basic)}; }
+constexpr Handle handle_of(BuiltinOp op) { return Handle{1U + static_cast<unsigned>(op)}; }
+constexpr Handle handle_of(ErrorHandler::Kind kind) { return Handle{1U + static_cast<unsigned>(kind)}; }
+
+class Registry {
+ public:
+  /// Makes the predefined objects that need no job, so that info calls work before MPI_Init.
+  Registry();
+
+  /// Makes MPI_COMM_WORLD and MPI_COMM_SELF.
+  void join(ProcessId self, int world_size);
+  [[nodiscard]] ProcessId self() const { return self_; }
+  [[nodiscard]] Communicator& world() const { return *communicators.find(world_handle); }
+
+  /// Handles made from now on have this origin.
+  void enter(Origin origin);
+
+  /// Gives an empty group the predefined handle, as the standard asks.
+  Handle add_group(const Ref<Group>& group) { return group->size() == 0 ? empty_group_handle : groups.add(group); }
+  /// Deletes its attributes first.
+  void free_communicator(Handle handle);
+
+  /// Counts changes to existing objects: names, hints, error handlers, commits of datatypes.
+  [[nodiscard]] std::uint64_t revision() const { return revision_; }
+  template <typename T>
+  T& revise(T& object) {
+    ++revision_;
+    return object;
+  }
+
+  HandleTable<Communicator> communicators{"communicator"};
+  HandleTable<Datatype> datatypes{"datatype"};
+  HandleTable<Group> groups{"group"};
+  HandleTable<Operation> operations{"operation"};
+  HandleTable<ErrorHandler> error_handlers{"error handler"};
+  HandleTable<Info> infos{"info"};
+  HandleTable<Keyval> keyvals{"attribute key"};
+
+ private:
+  ProcessId self_{};
+  std::uint64_t revision_ = 0;
+};
+
+}  // namespace encore::mpi

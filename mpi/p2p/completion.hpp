@@ -1,0 +1,135 @@
+// The wait and test calls, over any array of requests.
+//
+// A `List` has `int size()`, `Request* find(int)`, which is null for a null handle, and `void clear(int)`, which makes
+// a handle null. A `Statuses` has `set(int, const Status&)`, which leaves the error field alone, and
+// `set_error(int, ErrorClass)`. The bindings supply both over the program's own arrays, so nothing is copied.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "mpi/p2p/engine.hpp"
+#include "mpi/p2p/requests.hpp"
+
+namespace encore::mpi {
+
+enum class Blocking : bool { no, yes };
+
+class Completion {
+ public:
+  Completion(Engine& engine, Requests& requests) : engine_(engine), requests_(requests) {}
+
+  /// Completes all requests or none, and returns which.
+  template <typename List, typename Statuses>
+  bool all(Blocking blocking, List list, Statuses statuses) {
+    int first_open = 0;
+    const bool are_done = until(blocking, [&] {
+      for (; first_open < list.size(); ++first_open) {
+        const Request* request = list.find(first_open);
+        if (request != nullptr && !request->is_done()) return false;
+      }
+      return true;
+    });
+    if (!are_done) return false;
+    std::optional<CommunicatorError> failure;
+    for (int i = 0; i < list.size(); ++i) retire_among_many(list, i, statuses, i, failure);
+    if (failure) throw CommunicatorError(*failure);
+    return true;
+  }
+
+  /// Completes one request and sets `index` to it, or to `undefined`. Returns false if all active ones are open.
+  template <typename List, typename Statuses>
+  bool any(Blocking blocking, List list, int& index, Statuses status) {
+    if (!until(blocking, [&] { return find_done(list, index); })) return false;
+    if (index == undefined) {
+      status.set(0, {});
+      return true;
+    }
+    Request& request = *list.find(index);
+    const Status outcome = request.status();
+    status.set(0, outcome);
+    list.clear(index);
+    if (outcome.error != ErrorClass::success) [[unlikely]] {
+      retire_and_throw(request);
+    }
+    requests_.remove(request);
+    return true;
+  }
+
+  /// Completes those that are done, and sets `count` to their number, or to `undefined` if none is active.
+  template <typename List, typename Statuses>
+  void some(Blocking blocking, List list, int& count, std::span<int> indices, Statuses statuses) {
+    int first = undefined;
+    count = 0;
+    if (!until(blocking, [&] { return find_done(list, first); })) return;
+    if (first == undefined) {
+      count = undefined;
+      return;
+    }
+    std::optional<CommunicatorError> failure;
+    for (int i = first; i < list.size(); ++i) {
+      const Request* request = list.find(i);
+      if (request == nullptr || !request->is_done()) continue;
+      indices[count] = i;
+      retire_among_many(list, i, statuses, count++, failure);
+    }
+    if (failure) throw CommunicatorError(*failure);
+  }
+
+  /// The status of a request that is done or null. The request stays.
+  std::optional<Status> peek(const Request* request) {
+    if (request == nullptr) return Status{};
+    if (!engine_.test([&] { return request->is_done(); })) return std::nullopt;
+    return request->status();
+  }
+
+ private:
+  template <typename Condition>
+  bool until(Blocking blocking, Condition holds) {
+    if (blocking == Blocking::no) return engine_.test(holds);
+    engine_.wait_until(holds);
+    return true;
+  }
+
+  /// Returns whether a request is done or none is active.
+  template <typename List>
+  static bool find_done(const List& list, int& index) {
+    bool any_active = false;
+    for (index = 0; index < list.size(); ++index) {
+      const Request* request = list.find(index);
+      if (request != nullptr && request->is_done()) return true;
+      any_active = any_active || request != nullptr;
+    }
+    index = undefined;
+    return !any_active;
+  }
+
+  /// The standard sets the statuses' error fields only if the call fails, and then in all of them.
+  template <typename List, typename Statuses>
+  void retire_among_many(List& list, int index, Statuses& statuses, int place,
+                         std::optional<CommunicatorError>& failure) {
+    Request* request = list.find(index);
+    const Status outcome = request != nullptr ? request->status() : Status{};
+    statuses.set(place, outcome);
+    if (outcome.error != ErrorClass::success && !failure) [[unlikely]] {
+      failure.emplace(Error(ErrorClass::in_status, text("request ", index, ": ", request->error().what())),
+                      request->communicator);
+      for (int earlier = 0; earlier < place; ++earlier) statuses.set_error(earlier, ErrorClass::success);
+    }
+    if (failure) statuses.set_error(place, outcome.error);
+    if (request == nullptr) return;
+    list.clear(index);
+    requests_.remove(*request);
+  }
+
+  [[noreturn, gnu::noinline]] void retire_and_throw(Request& request) {
+    const CommunicatorError error = request.error();
+    requests_.remove(request);
+    throw CommunicatorError(error);
+  }
+
+  Engine& engine_;
+  Requests& requests_;
+};
+
+}  // namespace encore::mpi

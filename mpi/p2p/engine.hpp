@@ -1,0 +1,134 @@
+// Drives all communication of a process, and holds the one wait loop. Its callers hold the engine's lock.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <vector>
+
+#include "mpi/p2p/engine_lock.hpp"
+#include "mpi/p2p/messenger.hpp"
+#include "transport/shm/endpoint.hpp"
+#include "transport/shm/idler.hpp"
+
+namespace encore::mpi {
+
+inline constexpr const char* fault_text = "the job is going back to its last checkpoint; call MPIX_Checkpoint_read";
+
+/// Work that goes on in the background of every wait, such as a collective's schedule.
+class Task {
+ public:
+  Task() = default;
+  Task(const Task&) = delete;
+  Task& operator=(const Task&) = delete;
+  virtual ~Task() = default;
+
+  /// Does what can be done now, and returns whether there was anything.
+  virtual bool advance() = 0;
+  [[nodiscard]] virtual bool is_done() const = 0;
+  /// What went wrong, if anything, once it is done.
+  [[nodiscard]] virtual const Error* error() const = 0;
+};
+
+/// A recovery policy. The engine knows only that the news word has changed.
+class FaultObserver {
+ public:
+  /// Either has the engine expect the news, or has it abandon its work and throws.
+  virtual void on_news() = 0;
+
+ protected:
+  ~FaultObserver() = default;
+};
+
+class Engine {
+ public:
+  Engine(const shm::Segment& segment, ProcessId self, const std::atomic<std::uint32_t>& news, EngineLock& lock,
+         bool has_own_core);
+
+  Messenger& messenger() { return messenger_; }
+  [[nodiscard]] const shm::Segment& segment() const { return endpoint_.segment(); }
+  [[nodiscard]] ProcessId self() const { return endpoint_.self(); }
+  [[nodiscard]] bool has_own_core() const { return has_own_core_; }
+
+  void observe_faults(FaultObserver& observer) { observer_ = &observer; }
+  /// True from the start until the first expect_news().
+  [[nodiscard]] bool has_news() const { return news_.load(std::memory_order_acquire) != expected_news_; }
+  void expect_news(std::uint32_t value) { expected_news_ = value; }
+
+  /// The task stays its owner's, and in place until it is done or abandoned.
+  void start(Task& task);
+
+  /// Makes progress until `is_done()`. A condition that held before the news came wins over the news.
+  template <typename Condition>
+  void wait_until(Condition is_done);
+  /// One round of progress for a call that must not block. Returns `is_done()`.
+  template <typename Condition>
+  bool test(Condition is_done);
+  /// Sleeps until `is_done()`, with no progress and no regard for news.
+  template <typename Condition>
+  void sleep_until(Condition is_done);
+
+  /// Lets go of every transfer, task and buffer at once.
+  void abandon();
+  /// Starts afresh on a transport that has been reset.
+  void restart() { endpoint_.reset(); }
+
+ private:
+  bool progress() {
+    bool moved = messenger_.progress();
+    if (!tasks_.empty() || lock_.is_on()) [[unlikely]] {
+      moved = progress_rest(moved);
+    }
+    return moved;
+  }
+
+  bool progress_rest(bool moved);
+  void idle_with_threads(shm::Idler& idler);
+  void let_others_run();
+
+  shm::Endpoint endpoint_;
+  Messenger messenger_;
+  const std::atomic<std::uint32_t>& news_;
+  std::uint32_t expected_news_ = UINT32_MAX;
+  std::uint64_t abandonments_ = 0;
+  EngineLock& lock_;
+  FaultObserver* observer_ = nullptr;
+  std::vector<Task*> tasks_;
+  bool has_own_core_;
+  shm::Patience patience_;
+};
+
+template <typename Condition>
+[[gnu::always_inline]] inline void Engine::wait_until(Condition is_done) {
+  shm::Idler idler(endpoint_.mailbox(), patience_);
+  for (;;) {
+    const bool disturbed = has_news();
+    if (is_done()) return;
+    if (disturbed) [[unlikely]] {
+      observer_->on_news();
+    }
+    if (progress()) {
+      idler.rouse();
+    } else if (lock_.is_on()) [[unlikely]] {
+      idle_with_threads(idler);
+    } else if (!idler.spin()) {
+      idler.rest();
+    }
+  }
+}
+
+template <typename Condition>
+bool Engine::test(Condition is_done) {
+  if (is_done()) return true;
+  // A program that polls is waiting too, and must not keep the core from the rank that it waits for.
+  if (!progress() && patience_.spins == 0) let_others_run();
+  return is_done();
+}
+
+template <typename Condition>
+void Engine::sleep_until(Condition is_done) {
+  const shm::Patience none;
+  shm::Idler idler(endpoint_.mailbox(), none);
+  while (!is_done()) idler.rest();
+}
+
+}  // namespace encore::mpi

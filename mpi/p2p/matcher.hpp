@@ -1,0 +1,86 @@
+// Pairs messages with receives in the order that the standard demands. It moves no data.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <memory>
+
+#include "mpi/p2p/envelope_table.hpp"
+#include "mpi/p2p/transfer.hpp"
+
+namespace encore::mpi {
+
+/// A message that came before its receive.
+struct Arrival {
+  Envelope envelope{};
+  Arrival* next = nullptr;
+  Arrival* older = nullptr;
+  Arrival* newer = nullptr;
+  ProcessId sender{};
+  std::int64_t message_bytes = 0;
+  std::int64_t held_bytes = 0;
+  std::uint64_t partner = 0;  // not 0 if the sender still holds the data
+  std::size_t capacity = 0;
+  std::unique_ptr<std::byte[]> storage;  // NOLINT(*-avoid-c-arrays): a vector would zero it
+};
+
+class Matcher {
+ public:
+  void post(Transfer& receive) {
+    receive.posting = postings_++;
+    posted_.insert(receive);
+    ++posted_by_pattern_[pattern_of(receive.envelope)];
+  }
+
+  /// Returns whether the receive was still unmatched.
+  bool withdraw(Transfer& receive) {
+    if (!posted_.remove(receive)) return false;
+    --posted_by_pattern_[pattern_of(receive.envelope)];
+    return true;
+  }
+
+  /// Removes the oldest posted receive that matches a message, if there is one.
+  Transfer* take_receive(const Envelope& message) {
+    Transfer* oldest = posted_.find(message);
+    for (unsigned pattern = 1; pattern < posted_by_pattern_.size(); ++pattern) {
+      if (posted_by_pattern_[pattern] == 0) continue;
+      Transfer* other = posted_.find({message.context, (pattern & 1) != 0 ? any_source : message.source,
+                                      (pattern & 2) != 0 ? any_tag : message.tag});
+      if (other != nullptr && (oldest == nullptr || other->posting < oldest->posting)) oldest = other;
+    }
+    if (oldest != nullptr) withdraw(*oldest);
+    return oldest;
+  }
+
+  /// Queues a message, with room for `storage_bytes` of it.
+  Arrival& hold(const Envelope& message, std::size_t storage_bytes);
+  /// The oldest held message that matches a receive, if there is one.
+  Arrival* find_arrival(const Envelope& receive) { return oldest_ == nullptr ? nullptr : search(receive); }
+  [[nodiscard]] const Arrival* oldest_arrival() const { return oldest_; }
+  void release(Arrival& arrival);
+
+  /// Forgets every receive and message.
+  void clear();
+
+ private:
+  static unsigned pattern_of(const Envelope& receive) {
+    return (receive.source == any_source ? 1 : 0) | (receive.tag == any_tag ? 2 : 0);
+  }
+
+  Arrival* search(const Envelope& receive);
+
+  EnvelopeTable<Transfer> posted_;  // under their own envelopes, wildcards included
+  std::array<std::uint32_t, 4> posted_by_pattern_{};
+  std::uint64_t postings_ = 0;
+
+  EnvelopeTable<Arrival> held_;
+  Arrival* oldest_ = nullptr;
+  Arrival* newest_ = nullptr;
+  std::deque<Arrival> arrivals_;  // owns them, held or spare
+  Arrival* spare_ = nullptr;
+  std::size_t spare_bytes_ = 0;
+};
+
+}  // namespace encore::mpi

@@ -1,0 +1,228 @@
+#include "mpi/p2p/messenger.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace encore::mpi {
+namespace {
+
+using Due = Transfer::Due;
+
+// A rendezvous costs a round trip, which is small beside the copy from 128 KiB on. In a large job the limit is lower,
+// so that one early message from every peer fits the budget.
+std::int64_t eager_limit_for(int processes) { return std::clamp((2 << 20) / processes, 16 << 10, 128 << 10); }
+
+// The two ends of a rendezvous name their transfers by address. Only the process that made a name reads it.
+std::uint64_t name_of(const Transfer& transfer) { return reinterpret_cast<std::uintptr_t>(&transfer); }
+Transfer& named(std::uint64_t name) { return *reinterpret_cast<Transfer*>(name); }
+
+Envelope envelope_in(const shm::Header& header) {
+  return {Context{header[0]}, static_cast<int>(header[1] & UINT32_MAX), static_cast<int>(header[1] >> 32)};
+}
+
+/// Takes the next piece of a message, dropping what does not fit, and returns whether more is to come.
+[[gnu::always_inline]] inline bool fill(Transfer& receive, std::span<const std::byte> piece) {
+  const auto piece_bytes = static_cast<std::int64_t>(piece.size());
+  const std::int64_t fitting = std::min(piece_bytes, receive.status.bytes - receive.moved_bytes);
+  if (fitting > 0) unpack(receive.buffer, receive.moved_bytes, piece.first(fitting));
+  receive.moved_bytes += piece_bytes;
+  receive.is_done = receive.moved_bytes == receive.message_bytes;
+  return !receive.is_done;
+}
+
+void fill(Arrival& arrival, std::span<const std::byte> piece) {
+  if (!piece.empty()) std::memcpy(arrival.storage.get() + arrival.held_bytes, piece.data(), piece.size());
+  arrival.held_bytes += static_cast<std::int64_t>(piece.size());
+}
+
+}  // namespace
+
+Messenger::Messenger(shm::Endpoint& endpoint)
+    : endpoint_(endpoint),
+      peers_(endpoint.segment().processes()),
+      eager_limit_bytes_(eager_limit_for(endpoint.segment().processes())) {}
+
+void Messenger::abandon() {
+  matcher_.clear();
+  peers_.assign(peers_.size(), {});
+  backlogged_.clear();
+  balance_ = 0;
+}
+
+void Messenger::start_send(Transfer& send, ProcessId peer, const Envelope& envelope, const Buffer& buffer,
+                           Synchrony synchrony) {
+  send.status = {};
+  send.is_done = synchrony == Synchrony::standard && try_send_now(peer, envelope, buffer);
+  if (send.is_done) return;
+  send.buffer = buffer;
+  send.envelope = envelope;
+  send.message_bytes = buffer.bytes();
+  send.moved_bytes = 0;
+  send.peer = peer;
+  send.due = synchrony == Synchrony::standard && send.message_bytes <= eager_limit_bytes_ ? Due::message : Due::offer;
+  ++balance_;
+  submit(send);
+}
+
+void Messenger::submit(Transfer& transfer) {
+  Peer& peer = peers_[number(transfer.peer)];
+  // An acceptance has no place in the order of messages, and the peer is idle until it comes.
+  if ((peer.first_queued == nullptr || transfer.due == Due::acceptance) && push(transfer)) return;
+  if (peer.first_queued == nullptr) backlogged_.push_back(transfer.peer);
+  transfer.next = nullptr;
+  (peer.first_queued != nullptr ? peer.last_queued->next : peer.first_queued) = &transfer;
+  peer.last_queued = &transfer;
+}
+
+/// Returns whether all that was due is on the wire.
+bool Messenger::push(Transfer& transfer) {
+  const std::uint64_t name = name_of(transfer);
+  switch (transfer.due) {
+    case Due::offer:
+      return endpoint_.try_send(transfer.peer, offer, header_of(transfer.envelope, transfer.message_bytes), sizeof name,
+                                [&](std::span<std::byte> room) { std::memcpy(room.data(), &name, sizeof name); });
+    case Due::acceptance:
+      return endpoint_.try_send(transfer.peer, acceptance, {transfer.partner, name, 0}, 0, [](std::span<std::byte>) {});
+    case Due::message:
+      if (!push_payload(transfer, message, header_of(transfer.envelope, transfer.message_bytes))) return false;
+      transfer.due = Due::fragments;
+      break;
+    case Due::fragments:
+    case Due::data: break;
+  }
+  while (!transfer.is_done) {
+    const bool is_eager = transfer.due == Due::fragments;
+    if (!push_payload(transfer, is_eager ? fragment : data, {is_eager ? 0 : transfer.partner, 0, 0})) return false;
+  }
+  return true;
+}
+
+bool Messenger::push_payload(Transfer& send, Handler handler, const shm::Header& header) {
+  const std::int64_t bytes = std::min(fragment_bytes, send.message_bytes - send.moved_bytes);
+  const auto fill_room = [&](std::span<std::byte> room) { pack(send.buffer, send.moved_bytes, room); };
+  if (!endpoint_.try_send(send.peer, handler, header, bytes, fill_room)) return false;
+  send.moved_bytes += bytes;
+  send.is_done = send.moved_bytes == send.message_bytes;
+  ++packets_pushed_;
+  return true;
+}
+
+[[gnu::noinline]] bool Messenger::push_queues() {
+  const std::uint64_t pushed_before = packets_pushed_;
+  bool finished_any = false;
+  std::erase_if(backlogged_, [&](ProcessId id) {
+    Peer& peer = peers_[number(id)];
+    while (peer.first_queued != nullptr && push(*peer.first_queued)) {
+      peer.first_queued = peer.first_queued->next;
+      finished_any = true;
+    }
+    return peer.first_queued == nullptr;
+  });
+  return finished_any || packets_pushed_ != pushed_before;
+}
+
+void Messenger::start_receive(Transfer& receive, const Envelope& envelope, const Buffer& buffer) {
+  receive.buffer = buffer;
+  receive.envelope = envelope;
+  receive.is_done = false;
+  Arrival* arrival = matcher_.find_arrival(envelope);
+  if (arrival == nullptr) return matcher_.post(receive);
+
+  match(receive, arrival->sender, arrival->envelope, arrival->message_bytes);
+  if (arrival->partner != 0) {
+    accept(receive, arrival->partner);
+  } else if (fill(receive, {arrival->storage.get(), static_cast<std::size_t>(arrival->held_bytes)})) {
+    Peer& peer = peers_[number(arrival->sender)];
+    peer.filling_receive = &receive;
+    peer.filling_arrival = nullptr;
+  }
+  matcher_.release(*arrival);
+}
+
+void Messenger::cancel_receive(Transfer& receive) {
+  if (receive.is_done || !matcher_.withdraw(receive)) return;
+  receive.status = {.cancelled = true};
+  receive.is_done = true;
+}
+
+inline void Messenger::match(Transfer& receive, ProcessId sender, const Envelope& envelope,
+                             std::int64_t message_bytes) {
+  const std::int64_t capacity = receive.buffer.bytes();
+  receive.peer = sender;
+  receive.message_bytes = message_bytes;
+  receive.moved_bytes = 0;
+  receive.status = {envelope.source, envelope.tag, std::min(message_bytes, capacity),
+                    message_bytes > capacity ? ErrorClass::truncate : ErrorClass::success};
+  --balance_;
+}
+
+void Messenger::accept(Transfer& receive, std::uint64_t partner) {
+  receive.partner = partner;
+  receive.due = Due::acceptance;
+  submit(receive);
+}
+
+bool Messenger::progress() noexcept {
+  const bool received = endpoint_.poll([this](const shm::Packet& packet) { return deliver(packet); });
+  return (!backlogged_.empty() && push_queues()) || received;
+}
+
+/// Returns false after completing a receive: the caller may be waiting for just that one, and may post the next
+/// before its message is read, which saves a copy.
+[[gnu::always_inline]] inline bool Messenger::deliver(const shm::Packet& packet) {
+  return packet.handler == message ? deliver_message(packet) : deliver_other(packet);
+}
+
+[[gnu::always_inline]] inline bool Messenger::deliver_message(const shm::Packet& packet) {
+  const Envelope envelope = envelope_in(packet.header);
+  const auto message_bytes = static_cast<std::int64_t>(packet.header[2]);
+  Peer& peer = peers_[number(packet.sender)];
+  if (Transfer* receive = matcher_.take_receive(envelope)) {
+    match(*receive, packet.sender, envelope, message_bytes);
+    if (!fill(*receive, packet.payload)) return false;
+    peer.filling_receive = receive;
+    peer.filling_arrival = nullptr;
+    return true;
+  }
+  Arrival& arrival = matcher_.hold(envelope, message_bytes);
+  arrival.sender = packet.sender;
+  arrival.message_bytes = message_bytes;
+  arrival.held_bytes = 0;
+  arrival.partner = 0;
+  fill(arrival, packet.payload);
+  peer.filling_arrival = &arrival;
+  return true;
+}
+
+[[gnu::noinline]] bool Messenger::deliver_other(const shm::Packet& packet) {
+  if (packet.handler == data) return fill(named(packet.header[0]), packet.payload);
+  if (packet.handler == fragment) {
+    const Peer& peer = peers_[number(packet.sender)];
+    if (peer.filling_arrival == nullptr) return fill(*peer.filling_receive, packet.payload);
+    fill(*peer.filling_arrival, packet.payload);
+    return true;
+  }
+  if (packet.handler == acceptance) {
+    Transfer& send = named(packet.header[0]);
+    send.partner = packet.header[1];
+    send.due = Due::data;
+    submit(send);
+    return true;
+  }
+  const Envelope envelope = envelope_in(packet.header);
+  const auto message_bytes = static_cast<std::int64_t>(packet.header[2]);
+  std::uint64_t partner = 0;
+  std::memcpy(&partner, packet.payload.data(), sizeof partner);
+  if (Transfer* receive = matcher_.take_receive(envelope)) {
+    match(*receive, packet.sender, envelope, message_bytes);
+    accept(*receive, partner);
+    return true;
+  }
+  Arrival& arrival = matcher_.hold(envelope, 0);
+  arrival.sender = packet.sender;
+  arrival.message_bytes = message_bytes;
+  arrival.partner = partner;
+  return true;
+}
+
+}  // namespace encore::mpi

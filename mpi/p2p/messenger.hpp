@@ -1,0 +1,89 @@
+// The message protocols over the transport's packets. It never waits.
+//
+// A message up to the eager limit goes out at once, as one `message` packet and any number of `fragment`s. A longer
+// or synchronous one is a rendezvous: `offer`, `acceptance` once a receive matches, then `data`. Only the owner of a
+// buffer ever touches it, so forgetting a transfer is enough to release its buffer.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "mpi/p2p/matcher.hpp"
+#include "mpi/p2p/transfer.hpp"
+#include "transport/shm/endpoint.hpp"
+
+namespace encore::mpi {
+
+enum class Synchrony : std::uint8_t { standard, synchronous };
+
+class Messenger {
+ public:
+  explicit Messenger(shm::Endpoint& endpoint);
+
+  /// Sends a short message without a Transfer, if that can be done at once.
+  bool try_send_now(ProcessId peer, const Envelope& envelope, const Buffer& buffer) {
+    const std::int64_t bytes = buffer.bytes();
+    if (bytes > fragment_bytes || peers_[number(peer)].first_queued != nullptr) return false;
+    const auto fill = [&](std::span<std::byte> room) { pack(buffer, 0, room); };
+    if (!endpoint_.try_send(peer, message, header_of(envelope, bytes), bytes, fill)) return false;
+    ++balance_;
+    return true;
+  }
+
+  void start_send(Transfer& send, ProcessId peer, const Envelope& envelope, const Buffer& buffer, Synchrony synchrony);
+  void start_receive(Transfer& receive, const Envelope& envelope, const Buffer& buffer);
+  /// Does nothing to a receive that is already matched.
+  void cancel_receive(Transfer& receive);
+  [[nodiscard]] const Arrival* probe(const Envelope& envelope) { return matcher_.find_arrival(envelope); }
+  [[nodiscard]] const Arrival* oldest_unreceived() const { return matcher_.oldest_arrival(); }
+
+  /// Moves what can be moved now, and returns whether there was anything. Running out of memory here ends the
+  /// process, since a caller that unwound would leave its transfer behind.
+  bool progress() noexcept;
+
+  /// Messages sent less messages received, since the last call.
+  std::int64_t take_balance() { return std::exchange(balance_, 0); }
+
+  /// Forgets every transfer and message. Nothing may be sent again until the transport has been reset.
+  void abandon();
+
+ private:
+  enum Handler : std::uint8_t { message, fragment, offer, acceptance, data };
+
+  static constexpr std::int64_t fragment_bytes = shm::Endpoint::max_payload_bytes;
+
+  struct Peer {
+    Transfer* first_queued = nullptr;
+    Transfer* last_queued = nullptr;
+    // Where the peer's next fragment belongs: one of the two.
+    Transfer* filling_receive = nullptr;
+    Arrival* filling_arrival = nullptr;
+  };
+
+  static shm::Header header_of(const Envelope& envelope, std::int64_t bytes) {
+    const auto source = static_cast<std::uint32_t>(envelope.source);
+    const auto tag = static_cast<std::uint32_t>(envelope.tag);
+    return {number(envelope.context), std::uint64_t{tag} << 32 | source, static_cast<std::uint64_t>(bytes)};
+  }
+
+  void submit(Transfer& transfer);
+  bool push(Transfer& transfer);
+  bool push_payload(Transfer& send, Handler handler, const shm::Header& header);
+  bool push_queues();
+
+  void match(Transfer& receive, ProcessId sender, const Envelope& envelope, std::int64_t message_bytes);
+  void accept(Transfer& receive, std::uint64_t partner);
+  bool deliver(const shm::Packet& packet);
+  bool deliver_message(const shm::Packet& packet);
+  bool deliver_other(const shm::Packet& packet);
+
+  shm::Endpoint& endpoint_;
+  Matcher matcher_;
+  std::vector<Peer> peers_;
+  std::vector<ProcessId> backlogged_;  // the peers with a queue
+  std::int64_t eager_limit_bytes_;
+  std::int64_t balance_ = 0;
+  std::uint64_t packets_pushed_ = 0;
+};
+
+}  // namespace encore::mpi

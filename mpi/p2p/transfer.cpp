@@ -1,0 +1,10 @@
+#include "mpi/p2p/transfer.hpp"
+
+namespace encore::mpi {
+
+Error error_of(const Transfer& receive) {
+  return {receive.status.error, text(receive.message_bytes, " bytes from rank ", receive.status.source, " (tag ",
+                                     receive.status.tag, ") don't fit a ", receive.status.bytes, "-byte buffer")};
+}
+
+}  // namespace encore::mpi

@@ -1,0 +1,51 @@
+// One send or receive, as the engine sees it.
+#pragma once
+
+#include <cstdint>
+
+#include "mpi/datatype/buffer.hpp"
+#include "mpi/objects/constants.hpp"
+#include "support/error.hpp"
+#include "support/ids.hpp"
+
+namespace encore::mpi {
+
+/// What a message is matched by. In a receive, source and tag may be wildcards.
+struct Envelope {
+  Context context;
+  int source;
+  int tag;
+
+  friend bool operator==(const Envelope&, const Envelope&) = default;
+};
+
+struct Status {
+  int source = any_source;
+  int tag = any_tag;
+  std::int64_t bytes = 0;
+  ErrorClass error = ErrorClass::success;
+  bool cancelled = false;
+};
+
+/// Its owner keeps it, and its buffer, in place until it is done or the engine has abandoned all transfers.
+struct Transfer {
+  /// What it has to put on the wire next.
+  enum class Due : std::uint8_t { message, fragments, offer, acceptance, data };
+
+  Buffer buffer;
+  Envelope envelope;
+  Transfer* next;  // in the table of posted receives, or in a peer's queue
+  std::int64_t message_bytes;
+  std::int64_t moved_bytes;
+  std::uint64_t posting;  // a receive's place in the order of all
+  std::uint64_t partner;  // the transfer at the other end of a rendezvous
+  ProcessId peer;
+  Due due;
+  bool is_done;
+  Status status;
+};
+
+/// Explains a receive whose status holds an error.
+Error error_of(const Transfer& receive);
+
+}  // namespace encore::mpi

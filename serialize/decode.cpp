@@ -1,0 +1,155 @@
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "mpi/datatype/constructors.hpp"
+#include "serialize/code_address.hpp"
+#include "serialize/record.hpp"
+#include "serialize/vocabulary.hpp"
+
+namespace encore::serialize {
+namespace {
+
+using mpi::Communicator;
+using mpi::Datatype;
+using mpi::Group;
+using nlohmann::json;
+
+template <typename Enum, std::size_t count>
+Enum word_in(const std::array<std::string_view, count>& words, const json& word) {
+  const auto found = std::find(words.begin(), words.end(), word.get<std::string>());
+  if (found == words.end()) fail(ErrorClass::other, "unknown word ", word.dump());
+  return static_cast<Enum>(found - words.begin());
+}
+
+std::string text_in(const json& value) {
+  if (value.is_string()) return value.get<std::string>();
+  const auto bytes = value.get<std::vector<unsigned char>>();
+  return {bytes.begin(), bytes.end()};
+}
+
+template <typename T>
+const Ref<T>& by_id(const std::vector<Ref<T>>& objects, const json& id) {
+  if (id.get<std::size_t>() >= objects.size()) fail(ErrorClass::other, "no object has id ", id.dump());
+  return objects[id.get<std::size_t>()];
+}
+
+mpi::Topology topology_in(const json& value) {
+  using Numbers = std::vector<int>;
+  if (value.is_null()) return {};
+  if (value.at("kind") == "graph")
+    return mpi::Graph(value.at("index").get<Numbers>(), value.at("edges").get<Numbers>());
+  if (value.at("kind") != "cartesian" || value.at("dims").size() != value.at("periods").size()) {
+    fail(ErrorClass::other, "unknown topology ", value.dump());
+  }
+  return mpi::Cartesian(value.at("dims").get<Numbers>(), value.at("periods").get<Numbers>());
+}
+
+// A prologue makes the same objects in the same order in every process, so they get the same handles. These guard
+// against one that does not.
+bool is_alike(const Group& a, const Group& b) { return a.members() == b.members(); }
+bool is_alike(const Communicator& a, const Communicator& b) { return compare(a, b) <= mpi::Comparison::congruent; }
+bool is_alike(const Datatype& a, const Datatype& b) {
+  return a.basic() == b.basic() && a.constructor().combiner == b.constructor().combiner && a.size() == b.size();
+}
+
+class Decoder {
+ public:
+  explicit Decoder(const mpi::Registry& registry) : registry_(registry) {}
+
+  Snapshot decode(const json& record) {
+    if (record.at("format") != record_format) {
+      fail(ErrorClass::other, "it has format ", record.at("format").dump(),
+           ", and this version of Encore reads format ", record_format);
+    }
+    for (const json& value : record.at("groups")) groups_.push_back(group_in(value));
+    for (const json& value : record.at("communicators")) communicators_.push_back(communicator_in(value));
+    for (const json& value : record.at("datatypes")) datatypes_.push_back(datatype_in(value));
+    Snapshot snapshot;
+    for (const json& lists : record.at("lists")) {
+      snapshot.push_back({list_in(lists.at("communicators"), communicators_, registry_.communicators),
+                          list_in(lists.at("groups"), groups_, registry_.groups),
+                          list_in(lists.at("datatypes"), datatypes_, registry_.datatypes)});
+    }
+    return snapshot;
+  }
+
+ private:
+  template <typename T>
+  static std::vector<Listed<T>> list_in(const json& entries, const std::vector<Ref<T>>& objects,
+                                        const mpi::HandleTable<T>& table) {
+    std::vector<Listed<T>> list;
+    for (const json& entry : entries) {
+      Listed<T>& listed = list.emplace_back();
+      if (entry.is_null()) continue;
+      listed = {entry.at("handle").get<mpi::Handle>(), word_in<mpi::Origin>(origin_words, entry.at("origin")),
+                by_id(objects, entry.at("id"))};
+      T* own = listed.origin != mpi::Origin::loop ? table.find(listed.handle) : nullptr;
+      if (own != nullptr && table.origin(listed.handle) == listed.origin && is_alike(*own, *listed.object)) {
+        listed.object = Ref(own);
+      }
+    }
+    return list;
+  }
+
+  [[nodiscard]] Ref<Group> group_in(const json& value) const {
+    return group_including(*registry_.world().local_group(), value.at("processes").get<std::vector<int>>());
+  }
+
+  [[nodiscard]] Ref<mpi::ErrorHandler> handler_in(const json& value) const {
+    if (value.is_object()) {
+      return make_ref<mpi::ErrorHandler>(
+          resolve({text_in(value.at("module")), value.at("offset").get<std::uint64_t>()}));
+    }
+    return Ref(registry_.error_handlers.find(handle_of(word_in<mpi::ErrorHandler::Kind>(error_handler_words, value))));
+  }
+
+  [[nodiscard]] Ref<Communicator> communicator_in(const json& value) const {
+    const Ref<Group>& local = by_id(groups_, value.at("group"));
+    const json& remote = value.at("remote_group");
+    const int rank = local->rank_of(registry_.self());
+    if (rank == mpi::undefined) fail(ErrorClass::other, "this process is no member of one of its communicators");
+    auto comm = make_ref<Communicator>(value.at("context").get<Context>(), local,
+                                       remote.is_null() ? Ref<Group>() : by_id(groups_, remote), rank,
+                                       handler_in(value.at("error_handler")));
+    comm->topology = topology_in(value.at("topology"));
+    comm->name = text_in(value.at("name"));
+    for (const json& hint : value.at("hints")) comm->hints.set(text_in(hint.at(0)), text_in(hint.at(1)));
+    return comm;
+  }
+
+  [[nodiscard]] Ref<Datatype> datatype_in(const json& value) const {
+    if (value.contains("predefined")) {
+      const auto name = value.at("predefined").get<std::string>();
+      for (std::size_t i = 0; i < mpi::basic_count; ++i) {
+        if (name_of(static_cast<mpi::Basic>(i)) == name) return Ref(&predefined(static_cast<mpi::Basic>(i)));
+      }
+      fail(ErrorClass::other, "unknown datatype ", name);
+    }
+    mpi::Constructor constructor{word_in<mpi::Combiner>(combiner_words, value.at("combiner")),
+                                 value.at("integers").get<std::vector<std::int64_t>>(),
+                                 value.at("addresses").get<std::vector<std::int64_t>>(),
+                                 {}};
+    for (const json& id : value.at("types")) constructor.types.push_back(by_id(datatypes_, id));
+    Ref<Datatype> type = make_datatype(std::move(constructor));
+    type->set_name(text_in(value.at("name")));
+    if (value.at("committed").get<bool>()) type->commit();
+    return type;
+  }
+
+  const mpi::Registry& registry_;
+  std::vector<Ref<Group>> groups_;
+  std::vector<Ref<Communicator>> communicators_;
+  std::vector<Ref<Datatype>> datatypes_;
+};
+
+}  // namespace
+
+Snapshot decode(const mpi::Registry& registry, std::string_view record) {
+  try {
+    return Decoder(registry).decode(json::parse(record));
+  } catch (const std::exception& cause) {
+    throw Error(ErrorClass::other, text("cannot read the record of the handles: ", cause.what()));
+  }
+}
+
+}  // namespace encore::serialize

@@ -1,0 +1,116 @@
+#include <algorithm>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "serialize/code_address.hpp"
+#include "serialize/record.hpp"
+#include "serialize/vocabulary.hpp"
+
+namespace encore::serialize {
+namespace {
+
+using nlohmann::json;
+
+/// Names and hints are any bytes, but JSON strings are Unicode. What is not ASCII becomes an array of bytes.
+json describe_text(const std::string& bytes) {
+  const bool is_ascii = std::all_of(bytes.begin(), bytes.end(), [](unsigned char byte) { return byte < 0x80; });
+  return is_ascii ? json(bytes) : json(std::vector<unsigned char>(bytes.begin(), bytes.end()));
+}
+
+json describe_handler(const mpi::ErrorHandler& handler) {
+  if (handler.kind != mpi::ErrorHandler::Kind::user) return error_handler_words.at(number(handler.kind));
+  const CodeAddress address = locate(handler.function);
+  return {{"module", describe_text(address.module)}, {"offset", address.offset}};
+}
+
+json describe_topology(const mpi::Topology& topology) {
+  if (const auto* grid = std::get_if<mpi::Cartesian>(&topology)) {
+    return {{"kind", "cartesian"}, {"dims", grid->dims()}, {"periods", grid->periods()}};
+  }
+  if (const auto* graph = std::get_if<mpi::Graph>(&topology)) {
+    return {{"kind", "graph"}, {"index", graph->index()}, {"edges", graph->edges()}};
+  }
+  return nullptr;
+}
+
+/// Writes each object once, after those that it depends on. Its id is its place among those of its kind.
+class Encoder {
+ public:
+  json encode(const Snapshot& snapshot) {
+    json lists = json::array();
+    for (const ListedObjects& listed : snapshot) {
+      lists.push_back({{"communicators", list(listed.communicators, "communicators")},
+                       {"groups", list(listed.groups, "groups")},
+                       {"datatypes", list(listed.datatypes, "datatypes")}});
+    }
+    record_["lists"] = std::move(lists);
+    return std::move(record_);
+  }
+
+ private:
+  template <typename T>
+  json list(const std::vector<Listed<T>>& entries, const char* kind) {
+    json out = json::array();
+    for (const Listed<T>& listed : entries) {
+      if (!listed.object) {
+        out.push_back(nullptr);
+        continue;
+      }
+      out.push_back({{"id", id_of(*listed.object, kind)},
+                     {"handle", number(listed.handle)},
+                     {"origin", origin_words.at(number(listed.origin))}});
+    }
+    return out;
+  }
+
+  template <typename T>
+  std::size_t id_of(const T& object, const char* kind) {
+    if (const auto known = ids_.find(&object); known != ids_.end()) return known->second;
+    json description = describe(object);
+    const std::size_t id = record_[kind].size();
+    description["id"] = id;
+    record_[kind].push_back(std::move(description));
+    return ids_[&object] = id;
+  }
+
+  static json describe(const mpi::Group& group) { return {{"processes", group.members()}}; }
+
+  json describe(const mpi::Communicator& comm) {
+    json hints = json::array();
+    for (const auto& [key, value] : comm.hints.entries()) {
+      hints.push_back(json::array({describe_text(key), describe_text(value)}));
+    }
+    return {{"group", id_of(*comm.local_group(), "groups")},
+            {"remote_group", comm.is_inter() ? json(id_of(*comm.remote_group(), "groups")) : json()},
+            {"context", number(comm.context())},
+            {"topology", describe_topology(comm.topology)},
+            {"name", describe_text(comm.name)},
+            {"hints", std::move(hints)},
+            {"error_handler", describe_handler(*comm.error_handler)}};
+  }
+
+  json describe(const mpi::Datatype& type) {
+    if (const auto basic = type.basic()) return {{"predefined", name_of(*basic)}};
+    const mpi::Constructor& constructor = type.constructor();
+    json types = json::array();
+    for (const auto& part : constructor.types) types.push_back(id_of(*part, "datatypes"));
+    return {{"combiner", combiner_words.at(number(constructor.combiner))},
+            {"integers", constructor.integers},
+            {"addresses", constructor.addresses},
+            {"types", std::move(types)},
+            {"name", describe_text(type.name())},
+            {"committed", type.is_committed()}};
+  }
+
+  json record_{{"format", record_format},
+               {"groups", json::array()},
+               {"communicators", json::array()},
+               {"datatypes", json::array()}};
+  std::map<const RefCounted*, std::size_t> ids_;
+};
+
+}  // namespace
+
+std::string encode(const Snapshot& snapshot) { return Encoder().encode(snapshot).dump(); }
+
+}  // namespace encore::serialize

@@ -1,0 +1,18 @@
+// A snapshot as JSON and back. docs/stages.md states the format.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "mpi/objects/registry.hpp"
+#include "serialize/snapshot.hpp"
+
+namespace encore::serialize {
+
+std::string encode(const Snapshot& snapshot);
+
+/// Makes the objects anew, without any communication. Those that are predefined, or that this process's prologue has
+/// made too, are taken from `registry`. Fails with the cause if the record is damaged or of a newer format.
+Snapshot decode(const mpi::Registry& registry, std::string_view record);
+
+}  // namespace encore::serialize

@@ -1,0 +1,43 @@
+// The objects that a program's serializers listed. A snapshot keeps them alive, even if the program frees them.
+#pragma once
+
+#include <vector>
+
+#include "mpi/objects/registry.hpp"
+
+namespace encore::serialize {
+
+/// What one serializer lists, or one deserializer receives.
+struct HandleLists {
+  std::vector<mpi::Handle> communicators;
+  std::vector<mpi::Handle> groups;
+  std::vector<mpi::Handle> datatypes;
+};
+
+template <typename T>
+struct Listed {
+  mpi::Handle handle = mpi::Handle::null;  // as it was listed, perhaps by an earlier process
+  mpi::Origin origin = mpi::Origin::predefined;
+  Ref<T> object;
+
+  friend bool operator==(const Listed&, const Listed&) = default;
+};
+
+struct ListedObjects {
+  std::vector<Listed<mpi::Communicator>> communicators;
+  std::vector<Listed<mpi::Group>> groups;
+  std::vector<Listed<mpi::Datatype>> datatypes;
+
+  friend bool operator==(const ListedObjects&, const ListedObjects&) = default;
+};
+
+/// One entry for each serializer.
+using Snapshot = std::vector<ListedObjects>;
+
+/// Fails, naming the place, if a handle is neither null nor live, or a communicator is stale.
+Snapshot capture(const mpi::Registry& registry, const std::vector<HandleLists>& lists);
+
+/// Gives the objects handles. Those from before the loop keep theirs, and a handle listed twice stays one handle.
+std::vector<HandleLists> hand_out(mpi::Registry& registry, const Snapshot& snapshot);
+
+}  // namespace encore::serialize

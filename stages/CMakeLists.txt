@@ -1,0 +1,1 @@
+encore_layer(stages LTO USES encore_serialize encore_runtime)

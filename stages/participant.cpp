@@ -1,0 +1,174 @@
+#include "stages/participant.hpp"
+
+#include <csignal>
+#include <cstdio>
+
+#include "stages/refusal.hpp"
+
+namespace encore::stages {
+
+using protocol::CommitOutcome;
+using protocol::NoticeKind;
+
+Participant::Participant(runtime::Membership& membership, mpi::Core& core)
+    : membership_(membership),
+      board_(membership.board()),
+      core_(core),
+      handles_(core.registry, runtime::RecordStore(membership.records(), membership.seat().rank)),
+      seat_(membership.seat()),
+      generation_(seat_.generation),
+      verdict_(board_.commit().verdict()),
+      must_join_(seat_.joins_recovery) {
+  core.engine.observe_faults(*this);
+  if (!must_join_ && generation_ != Generation{0}) handles_.rewind(verdict_.epoch());  // all were started again
+}
+
+void Participant::tell(NoticeKind kind, std::int32_t value, std::string text) {
+  membership_.tell({kind, value, std::move(text)});
+}
+
+void Participant::declare_resilient() {
+  if (!std::exchange(is_resilient_, true)) tell(NoticeKind::resilient);
+}
+
+bool Participant::is_revoked() const { return Generation{board_.news().load()} != generation_; }
+
+// The engine expects no news at all until this has run, so a prologue's first communicating call comes here at no
+// cost to later ones.
+[[gnu::noinline]] bool Participant::admits_despite_news(const char* call) {
+  if (is_in_prologue_ && !std::exchange(has_prologue_communicated_, true)) {
+    tell(NoticeKind::prologue_communicated, 0, call);
+    core_.engine.expect_news(number(generation_));
+  }
+  // The agent is about to start this rank again, so the program need not hear of the fault (rules 15 and 16).
+  if (is_in_prologue_ && (must_join_ || is_revoked())) core_.engine.sleep_until([] { return false; });
+  if (!is_revoked()) return true;
+  notice_fault();
+  return false;
+}
+
+void Participant::on_news() {
+  if (!admits_despite_news("a call")) fail(ErrorClass::try_reload, mpi::fault_text);
+}
+
+void Participant::notice_fault() {
+  if (std::exchange(knows_of_fault_, true)) return;
+  core_.engine.abandon();
+  tell(NoticeKind::noticed_fault);
+}
+
+SavedHandles& Participant::handles() {
+  declare_resilient();
+  return handles_;
+}
+
+bool Participant::has_fault() {
+  declare_resilient();
+  return !is_in_prologue_ && !admits("MPIX_FT_errno");
+}
+
+void Participant::end_prologue() {
+  declare_resilient();
+  is_in_prologue_ = false;
+  has_prologue_buffer_ = core_.point_to_point.attached_buffer().has_value();
+  core_.registry.enter(mpi::Origin::loop);
+  if (must_join_) return recover();
+  tell(NoticeKind::entered_loop);
+  core_.engine.expect_news(number(generation_));
+  inject_if_due();
+}
+
+Epoch Participant::fault_epoch() {
+  if (is_in_prologue_) end_prologue();
+  return verdict_.epoch();
+}
+
+void Participant::read_checkpoint() {
+  std::fflush(nullptr);
+  const bool is_joining = must_join_;
+  if (is_in_prologue_) end_prologue();
+  if (!is_joining) recover();
+}
+
+void Participant::recover() {
+  core_.engine.abandon();
+  do {
+    // A release can only follow this rank's parking, so any change of it is the answer.
+    const Generation released = board_.released();
+    tell(NoticeKind::parked);
+    core_.engine.sleep_until([&] { return board_.released() != released; });
+    generation_ = board_.released();
+  } while (is_revoked());
+  must_join_ = false;
+  knows_of_fault_ = false;
+  verdict_ = board_.commit().verdict();
+  core_.restart();
+  if (!has_prologue_buffer_) core_.point_to_point.forget_buffer();
+  handles_.rewind(verdict_.epoch());
+  core_.engine.expect_news(number(generation_));
+  inject_if_due();
+}
+
+CommitOutcome Participant::vote(bool objects) {
+  protocol::CommitWords& words = board_.commit();
+  // This is the verdict as last seen, since reading it again would move its cache line once more.
+  if (verdict_.generation() != generation_) return CommitOutcome::revoked;
+  if (words.vote({objects, core_.engine.messenger().take_balance()}, seat_.size)) {
+    words.decide(verdict_);
+    for (int rank = 0; rank < seat_.size; ++rank) shm::wake(core_.engine.segment().mailbox(ProcessId{rank}));
+  }
+  protocol::Verdict now;
+  core_.engine.wait_until([&] { return (now = words.verdict()) != verdict_; });
+  const CommitOutcome outcome = protocol::CommitWords::outcome(verdict_, now);
+  verdict_ = now;
+  return outcome;
+}
+
+void Participant::write_checkpoint() {
+  declare_resilient();
+  std::fflush(nullptr);
+  if (number(verdict_.epoch()) == INT32_MAX)
+    fail(ErrorClass::other, "the job has reached the limit of 2^31 - 1 epochs");
+  std::optional<Error> objection = find_active_request(core_.requests);
+  const bool stages_record = !objection && handles_.has_changed();
+  try {
+    if (stages_record) handles_.stage(verdict_.epoch());
+  } catch (const Error& error) {
+    objection.emplace(error.error_class(), text("cannot save its handles: ", error.what()));
+  }
+
+  const CommitOutcome outcome = vote(objection.has_value());
+  if (outcome == CommitOutcome::committed) {
+    if (stages_record) handles_.keep_staged();
+    return inject_if_due();
+  }
+  if (outcome == CommitOutcome::revoked) core_.engine.wait_until([] { return false; });  // the news is on its way
+  if (stages_record) handles_.drop_staged(verdict_.epoch());
+  const Error cause = explain_refusal(core_, objection);
+  if (seat_.rank == 0) tell(NoticeKind::checkpoint_refused, 0, cause.what());
+  fail(cause.error_class(), "nothing was committed: ", cause.what());
+}
+
+void Participant::inject_if_due() {
+  if (!seat_.kill_at_epoch || verdict_.epoch() < *seat_.kill_at_epoch) return;
+  tell(NoticeKind::injecting, number(*seat_.kill_at_epoch));
+  std::raise(SIGKILL);
+}
+
+void Participant::finalize() {
+  std::fflush(nullptr);
+  if (must_join_) end_prologue();
+  // From here on the agent deals with any fault by itself, and this is no communication of a prologue.
+  has_prologue_communicated_ = true;
+  core_.engine.expect_news(number(generation_));
+  tell(NoticeKind::finalizing);
+  try {
+    core_.engine.wait_until([&] { return board_.is_complete(); });  // others may still need this rank's sends
+  } catch (const Error&) {
+    core_.engine.sleep_until([&] { return board_.is_complete(); });
+  }
+}
+
+void Participant::announce_abort(int code, const std::string& cause) { tell(NoticeKind::aborting, code, cause); }
+
+}  // namespace encore::stages

@@ -1,0 +1,64 @@
+// A rank's side of Stages: the recovery policy "revoke everything", its commits, and its part in ending the job.
+// Callers hold the engine's lock.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "mpi/comm/core.hpp"
+#include "runtime/bootstrap/membership.hpp"
+#include "stages/saved_handles.hpp"
+
+namespace encore::stages {
+
+class Participant final : public mpi::FaultObserver {
+ public:
+  Participant(runtime::Membership& membership, mpi::Core& core);
+
+  /// Every communicating call asks first. False means that it must return MPIX_TRY_RELOAD.
+  bool admits(const char* call) { return !core_.engine.has_news() || admits_despite_news(call); }
+  /// Whether a call has returned MPIX_TRY_RELOAD since the last recovery.
+  [[nodiscard]] bool knows_of_fault() const { return knows_of_fault_; }
+
+  /// Every Stages call comes through one of the next five, and so makes the job resilient.
+  SavedHandles& handles();
+  bool has_fault();
+  /// The first call ends the prologue; in a replacement it joins the recovery.
+  Epoch fault_epoch();
+  void write_checkpoint();
+  void read_checkpoint();
+
+  /// Returns once all ranks have come here. After a fault it never returns: the agent starts this rank again.
+  void finalize();
+  /// The process exits next. That ends the job, unless a fault that it knows of excuses it. `cause` may be empty.
+  void announce_abort(int code, const std::string& cause);
+
+ private:
+  void on_news() override;
+  bool admits_despite_news(const char* call);
+  void tell(protocol::NoticeKind kind, std::int32_t value = 0, std::string text = {});
+  void declare_resilient();
+  [[nodiscard]] bool is_revoked() const;
+  void notice_fault();
+  void end_prologue();
+  void recover();
+  protocol::CommitOutcome vote(bool objects);
+  void inject_if_due();
+
+  runtime::Membership& membership_;
+  protocol::Board& board_;
+  mpi::Core& core_;
+  SavedHandles handles_;
+  const runtime::Seat seat_;
+  Generation generation_;
+  protocol::Verdict verdict_;  // no commit happens without this rank, so its epoch is always the current one
+  bool is_resilient_ = false;
+  bool is_in_prologue_ = true;
+  bool has_prologue_communicated_ = false;
+  bool must_join_;
+  bool knows_of_fault_ = false;
+  bool has_prologue_buffer_ = false;
+};
+
+}  // namespace encore::stages

@@ -1,0 +1,98 @@
+#include "transport/shm/endpoint.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace encore::shm {
+namespace {
+
+// A peer that is busy elsewhere holds its chunks. This cap leaves the rest of the pool to the others.
+constexpr std::uint32_t chunks_per_peer = pool_chunks / 4;
+
+}  // namespace
+
+Endpoint::Endpoint(const Segment& segment, ProcessId self)
+    : segment_(segment),
+      self_(self),
+      mailbox_(segment.mailbox(self)),
+      cell_mask_(segment.ring_cells() - 1),
+      outlets_(segment.processes()) {
+  reset();
+}
+
+void Endpoint::reset() {
+  for (auto& outlet : outlets_) outlet.reset();
+  inlets_.clear();
+  openings_seen_ = 0;
+  free_chunks_.clear();
+  for (std::size_t chunk = pool_chunks; chunk-- > 0;) free_chunks_.push_back(static_cast<std::uint8_t>(chunk));
+}
+
+Endpoint::Outlet& Endpoint::open_outlet(ProcessId peer) {
+  auto outlet = std::make_unique<Outlet>();
+  outlet->ring = segment_.ring(self_, peer);
+  outlet->receiver = &segment_.mailbox(peer);
+  outlet->leases.resize(segment_.ring_cells());
+  outlet->receiver->senders[number(self_) / 64].fetch_or(std::uint64_t{1} << (number(self_) % 64));
+  outlet->receiver->openings.fetch_add(1);
+  return *(outlets_[number(peer)] = std::move(outlet));
+}
+
+void Endpoint::open_inlets() {
+  const std::uint32_t openings = mailbox_.openings.load();
+  std::array<std::uint64_t, max_processes / 64> known{};
+  for (const Inlet& inlet : inlets_)
+    known[number(inlet.sender) / 64] |= std::uint64_t{1} << (number(inlet.sender) % 64);
+  for (std::size_t word = 0; word < known.size(); ++word) {
+    for (std::uint64_t fresh = mailbox_.senders[word].load() & ~known[word]; fresh != 0; fresh &= fresh - 1) {
+      const ProcessId sender{static_cast<int>(word) * 64 + std::countr_zero(fresh)};
+      inlets_.push_back({segment_.ring(sender, self_), segment_.pool(sender), &segment_.mailbox(sender), sender, 0});
+    }
+  }
+  openings_seen_ = openings;
+}
+
+void Endpoint::reclaim(Outlet& outlet) {
+  const std::uint32_t consumed = outlet.ring.head->consumed.load(std::memory_order_acquire);
+  if (consumed == outlet.consumed) return;
+  for (std::uint32_t packet = outlet.consumed; packet != consumed && outlet.chunks_held > 0; ++packet) {
+    const std::uint8_t chunk = outlet.leases[packet & cell_mask_].chunk;
+    if (chunk == no_chunk) continue;
+    free_chunks_.push_back(chunk);
+    --outlet.chunks_held;
+  }
+  outlet.bytes_freed = outlet.leases[(consumed - 1) & cell_mask_].ring_position;
+  outlet.consumed = consumed;
+}
+
+Endpoint::Room Endpoint::take_ring_bytes(Outlet& outlet, std::size_t bytes) {
+  const std::uint32_t capacity = segment_.ring_bytes();
+  const auto length = static_cast<std::uint32_t>(round_up(bytes, cache_line_bytes));
+  std::uint32_t start = outlet.bytes_written;
+  const std::uint32_t before_wrap = capacity - (start & (capacity - 1));
+  if (length > before_wrap) start += before_wrap;
+  if (start + length - outlet.bytes_freed > capacity) {
+    reclaim(outlet);
+    if (start + length - outlet.bytes_freed > capacity) return {};
+  }
+  outlet.bytes_written = start + length;
+  const std::uint32_t offset = start & (capacity - 1);
+  return {outlet.ring.bytes + offset, Placement::in_ring, offset};
+}
+
+Endpoint::Room Endpoint::take_chunk(Outlet& outlet) {
+  if (outlet.chunks_held >= chunks_per_peer) reclaim(outlet);
+  if (outlet.chunks_held >= chunks_per_peer) return {};
+  if (free_chunks_.empty()) {
+    for (const auto& other : outlets_) {
+      if (other && other->chunks_held > 0) reclaim(*other);
+    }
+    if (free_chunks_.empty()) return {};
+  }
+  const auto offset = static_cast<std::uint32_t>(free_chunks_.back() * chunk_bytes);
+  free_chunks_.pop_back();
+  ++outlet.chunks_held;
+  return {segment_.pool(self_) + offset, Placement::in_pool, offset};
+}
+
+}  // namespace encore::shm
