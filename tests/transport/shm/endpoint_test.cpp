@@ -1,0 +1,97 @@
+#include "transport/shm/endpoint.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <deque>
+#include <random>
+
+#include "support/error.hpp"
+
+namespace encore::shm {
+namespace {
+
+bool send(Endpoint& from, int to, std::uint64_t serial, std::size_t bytes) {
+  return from.try_send(ProcessId{to}, 7, {serial, bytes, 0}, bytes, [&](std::span<std::byte> room) {
+    std::fill(room.begin(), room.end(), static_cast<std::byte>(serial));
+  });
+}
+
+int drain(Endpoint& endpoint) {
+  int packets = 0;
+  while (endpoint.poll([&](const Packet&) { return ++packets > 0; })) {
+  }
+  return packets;
+}
+
+int flood(Endpoint& from, int to, std::size_t bytes) {
+  int packets = 0;
+  while (send(from, to, packets, bytes)) ++packets;
+  return packets;
+}
+
+TEST(Endpoint, DeliversRandomTrafficWholeAndInOrder) {
+  for (const int processes : {3, 300}) {  // the largest rings, and the smallest
+    const Segment segment = Segment::create(processes);
+    std::deque<Endpoint> endpoints;
+    for (int id = 0; id < 3; ++id) endpoints.emplace_back(segment, ProcessId{id});
+    std::array<std::array<std::uint64_t, 3>, 3> sent{};
+    std::array<std::array<std::uint64_t, 3>, 3> received{};
+    std::mt19937 random(processes);
+    const auto poll = [&](int me) {
+      return endpoints[me].poll([&](const Packet& packet) {
+        const std::uint64_t serial = received[number(packet.sender)][me]++;
+        EXPECT_EQ(packet.header[0], serial);
+        EXPECT_EQ(packet.header[1], packet.payload.size());
+        const std::vector expected(packet.payload.size(), static_cast<std::byte>(serial));
+        EXPECT_TRUE(std::equal(expected.begin(), expected.end(), packet.payload.begin()));
+        return random() % 4 != 0;
+      });
+    };
+    int refusals = 0;
+    for (int step = 0; step < 8000; ++step) {
+      const int me = static_cast<int>(random() % 3);
+      const int peer = static_cast<int>(random() % 3);
+      if (random() % 16 == 0) {
+        poll(me);
+      } else if (send(endpoints[me], peer, sent[me][peer],
+                      random() % ((Endpoint::max_payload_bytes >> random() % 12) + 1))) {
+        ++sent[me][peer];
+      } else {
+        ++refusals;
+      }
+    }
+    while (poll(0) || poll(1) || poll(2)) {
+    }
+    EXPECT_EQ(received, sent);
+    EXPECT_GT(refusals, 0);
+  }
+}
+
+TEST(Endpoint, APeerThatDoesNotReadLeavesRoomForOthers) {
+  const Segment segment = Segment::create(3);
+  Endpoint sender(segment, ProcessId{0});
+  EXPECT_GT(flood(sender, 1, Endpoint::max_payload_bytes), 0);
+  EXPECT_GT(flood(sender, 2, Endpoint::max_payload_bytes), 0);
+}
+
+TEST(Endpoint, NothingFromBeforeAResetIsDelivered) {
+  const Segment segment = Segment::create(2);
+  Endpoint sender(segment, ProcessId{0});
+  Endpoint receiver(segment, ProcessId{1});
+  const int room = flood(sender, 1, 8);
+  segment.reset();
+  sender.reset();
+  receiver.reset();
+  ASSERT_TRUE(send(sender, 1, 0, 8));
+  EXPECT_EQ(drain(receiver), 1);
+  EXPECT_EQ(flood(sender, 1, 8), room);
+}
+
+TEST(Segment, RefusesAnotherLayoutAndTooManyProcesses) {
+  EXPECT_THROW(Segment(create_memory_file("other", page_bytes)), Error);
+  EXPECT_THROW(Segment::create(max_processes + 1), Error);
+}
+
+}  // namespace
+}  // namespace encore::shm
