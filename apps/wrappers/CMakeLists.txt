@@ -1,0 +1,14 @@
+# The ways for a program to build against the prefix: compiler wrappers and a CMake package.
+function(encore_wrapper name language variable compiler)
+  configure_file(wrapper.sh.in ${PROJECT_BINARY_DIR}/bin/${name} @ONLY FILE_PERMISSIONS
+    OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+endfunction()
+
+encore_wrapper(mpicc C CC "${CMAKE_C_COMPILER}")
+encore_wrapper(mpicxx C++ CXX "${CMAKE_CXX_COMPILER}")
+file(CREATE_LINK mpicxx ${PROJECT_BINARY_DIR}/bin/mpic++ SYMBOLIC)
+
+include(CMakePackageConfigHelpers)
+set(package ${PROJECT_BINARY_DIR}/lib/cmake/Encore)
+configure_file(EncoreConfig.cmake.in ${package}/EncoreConfig.cmake @ONLY)
+write_basic_package_version_file(${package}/EncoreConfigVersion.cmake COMPATIBILITY SameMinorVersion)
