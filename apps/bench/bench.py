@@ -1,0 +1,81 @@
+"""Measures Encore, beside MPICH and Open MPI where they are installed. Run it on an otherwise idle machine."""
+
+import argparse
+import os
+import re
+import sys
+import tempfile
+from pathlib import Path
+
+import comparison
+import resilience
+from libraries import CORES, ISOLATE, BenchError, Library, at_prefix, debian_peers, output_of
+
+PARTS = ["messages", "checkpoint", "recovery", "memory"]
+
+
+def count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a positive number")
+    return int(text)
+
+
+def peer(text: str) -> tuple[str, Path]:
+    if not (match := re.fullmatch(r"([\w.-]+)=(.+)", text)) or match[1] == "encore":
+        raise argparse.ArgumentTypeError(f"'{text}' is not NAME=PREFIX, with a plain name other than encore")
+    return match[1], Path(match[2]).expanduser()
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    add = parser.add_argument
+    add("--prefix", type=Path, default=Path("build"), help="where Encore is built")
+    add("--peer", type=peer, action="append", default=[], metavar="NAME=PREFIX", help="an MPICH or Open MPI to add")
+    add("--no-peers", action="store_true", help="leave out the peers that Debian's packages installed")
+    add("--only", choices=PARTS, nargs="+", default=PARTS, help="the parts to run")
+    add("--ranks", type=count, nargs="+", default=[2, 8], help="rank counts for the collectives (default: 2 8)")
+    add("--rounds", type=count, default=7, help="rounds to take the medians of (default: 7)")
+    add("--quick", action="store_true", help="only show that it all runs; the figures mean little")
+    return parser.parse_args()
+
+
+def isolate() -> None:
+    """Starts this program again with no network but loopback, unless that is so already."""
+    if os.environ.get("BENCH_ISOLATED"):
+        return
+    try:
+        output_of([*ISOLATE, "true"])
+    except BenchError as error:
+        raise BenchError(f"peers need a network namespace; run as root, or with --no-peers\n{error}") from error
+    os.execvpe(ISOLATE[0], [*ISOLATE, sys.executable, "-B", *sys.argv], os.environ | {"BENCH_ISOLATED": "1"})
+
+
+def run(options: argparse.Namespace) -> None:
+    compares = "messages" in options.only
+    installed = debian_peers() if compares and not options.no_peers else {}
+    named = dict(options.peer) if compares else {}
+    if installed or named:
+        isolate()
+    rounds, batch_ms = (1, 0.2) if options.quick else (options.rounds, 20)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        encore = at_prefix("encore", options.prefix, folder)
+        peers = [Library(name, *tools, folder) for name, tools in installed.items() if name not in named]
+        peers += [at_prefix(name, prefix, folder) for name, prefix in named.items()]
+        print(f"{encore.version.splitlines()[0]}, on {CORES} cores")
+        if compares:
+            times = comparison.measure([encore, *peers], options.ranks, rounds, batch_ms)
+            comparison.show(times, [library.name for library in (encore, *peers)])
+        if "checkpoint" in options.only:
+            resilience.show_checkpoints(encore, rounds, batch_ms)
+        if "recovery" in options.only:
+            resilience.show_recoveries(encore, faults=3 * rounds, resident_mib=4 if options.quick else 256)
+        if "memory" in options.only:
+            resilience.show_memory(encore, ranks=4 if options.quick else 64)
+
+
+if __name__ == "__main__":
+    try:
+        run(parse_arguments())
+    except BenchError as problem:
+        sys.exit(f"bench: {problem}")
