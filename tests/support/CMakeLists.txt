@@ -1,0 +1,1 @@
+encore_python_test(settings test_settings.py)
