@@ -1,0 +1,18 @@
+# The Stages contract, tested on whole jobs whose processes really die.
+file(GLOB scenario_sources CONFIGURE_DEPENDS scenarios/*.c scenarios/*.cpp)
+add_executable(scenarios ${scenario_sources})
+target_compile_options(scenarios PRIVATE -O0)
+target_link_libraries(scenarios PRIVATE mpi Threads::Threads)
+
+add_executable(published_ring published/ring.c)
+target_link_libraries(published_ring PRIVATE mpi)
+
+add_executable(soak soak.c)
+target_compile_options(soak PRIVATE -O2)
+target_link_libraries(soak PRIVATE mpi)
+
+foreach(topic learning checkpoints handles restarts programs)
+  encore_python_test(stages_${topic} test_${topic}.py)
+endforeach()
+encore_python_test(stages_threads test_threads.py LABELS threads)
+encore_python_test(stages_soak test_soak.py TIMEOUT 3600 LABELS soak)

@@ -1,0 +1,50 @@
+// A fault under MPI_THREAD_MULTIPLE, while several threads of each survivor wait in different calls.
+#include <pthread.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+#include "scenario.h"
+
+enum { THREADS = 5, FAULTS = 3 };
+static MPI_Comm copy = MPI_COMM_NULL;
+static atomic_int started, exchanges;
+
+static void list_copy(MPIX_Handles* handles) { handles->comms = &copy, handles->comm_size = 1; }
+
+static int block(int way) {
+  int value = 0, code;
+  MPI_Request request;
+  switch (way) {
+    case 0: return MPI_Recv(&value, 1, MPI_INT, MPI_ANY_SOURCE, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    case 1: return MPI_Ssend(&value, 1, MPI_INT, 1 - rank, 2, MPI_COMM_WORLD);
+    case 2: return MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_SUM, copy);
+    case 3:
+      TRY(MPI_Irecv(&value, 1, MPI_INT, 1 - rank, 3, copy, &request));
+      return MPI_Wait(&request, MPI_STATUS_IGNORE);
+    default:  // never waits for long, so the fault finds it anywhere
+      do {
+        code = MPI_Sendrecv_replace(&value, 1, MPI_INT, 1 - rank, 4, 1 - rank, 4, copy, MPI_STATUS_IGNORE);
+        exchanges++;
+      } while (code == MPI_SUCCESS);
+      return code;
+  }
+}
+
+static void* run_thread(void* unused) {
+  RELOADS(block(started++));
+  RELOADS(MPI_Barrier(MPI_COMM_SELF));
+  return unused;
+}
+
+SCENARIO(blocked_threads, .list = list_copy, .threads = true) {
+  TRY(advance_to(2 + restarts));
+  if (restarts == FAULTS) return MPI_SUCCESS;
+  pthread_t threads[THREADS];
+  OK(MPI_Comm_dup(MPI_COMM_WORLD, &copy));
+  started = exchanges = 0;
+  for (int i = 0; i < THREADS && rank < 2; i++) CHECK(pthread_create(&threads[i], NULL, run_thread, NULL) == 0);
+  while (rank < 2 && (started < THREADS || exchanges < 200)) usleep(200);
+  fault(2);
+  for (int i = 0; i < THREADS; i++) CHECK(pthread_join(threads[i], NULL) == 0);
+  return MPIX_TRY_RELOAD;
+}

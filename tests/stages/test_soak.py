@@ -1,0 +1,216 @@
+"""Random ranks are killed at random instants, and the job must still end with the fault-free bits.
+
+ENCORE_TEST_KILLS and ENCORE_TEST_SEED set the length and the choices. Timing is not replayed.
+"""
+
+import contextlib
+import json
+import mmap
+import os
+import random
+import select
+import signal
+import subprocess
+import tempfile
+import time
+import unittest
+from pathlib import Path
+
+import jobs
+
+KILLS = int(os.environ.get("ENCORE_TEST_KILLS", "60" if jobs.SANITIZE else "1000"))
+SEED = int(os.environ.get("ENCORE_TEST_SEED", "1"))
+PROGRAM = jobs.program("soak").resolve()
+LAST_STEP, COMMITTED, ENTRIES = range(3)  # words of the board in soak.c
+PATIENCE_S = 60
+
+
+def has_ended(pidfd, wait_s=0):
+    return bool(select.select([pidfd], [], [], wait_s)[0])
+
+
+def parent_of(pid):
+    return int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[1])
+
+
+class Soak(contextlib.ExitStack):
+    """A running job, whose ranks are known by pidfd from the moment that they run the program."""
+
+    def __init__(self, ranks, largest_power, last_step=2**62, report=True):
+        super().__init__()
+        self.ranks = ranks
+        self.folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
+        (self.folder / "board").write_bytes(bytes(mmap.PAGESIZE))
+        with open(self.folder / "board", "r+b") as file:
+            self.board = memoryview(mmap.mmap(file.fileno(), 0)).cast("q")
+        self.board[LAST_STEP] = last_step
+        self.pidfds = {}  # by pid, oldest first, of the processes that have not been killed
+        self.kills = 0
+        command = [jobs.MPIRUN, "-n", ranks, "--max-restarts", 10**6, *["--report", "report"] * report]
+        command += [PROGRAM, "board", SEED, largest_power]
+        with open(self.folder / "stdout", "w") as stdout, open(self.folder / "stderr", "w") as stderr:
+            self.mpirun = subprocess.Popen(
+                list(map(str, command)), cwd=self.folder, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr
+            )
+        self.callback(self.clean_up)
+
+    def clean_up(self):
+        self.mpirun.kill()
+        self.mpirun.wait()
+        for pidfd in self.pidfds.values():
+            os.close(pidfd)
+
+    def require(self, condition, complaint):
+        if not condition:
+            stderr = (self.folder / "stderr").read_text()[-3000:]
+            raise AssertionError(f"{complaint} (seed {SEED}, after {self.kills} kills)\n{stderr}")
+
+    def wait_until(self, condition, what):
+        deadline = time.monotonic() + PATIENCE_S
+        while not condition():
+            self.require(self.mpirun.poll() is None, f"the job ended before {what}")
+            self.require(time.monotonic() < deadline, f"the job hung before {what}")
+            time.sleep(0.0002)
+
+    def advance(self, word, count=1):
+        target = self.board[word] + count
+        self.wait_until(lambda: self.board[word] >= target, "its next checkpoint")
+
+    def living(self):
+        """The ranks' pids. None may have ended, since those that were killed are forgotten."""
+        children = Path(f"/proc/{self.mpirun.pid}/task/{self.mpirun.pid}/children").read_text().split()
+        for pid in map(int, children):
+            if pid not in self.pidfds:
+                self.adopt(pid)
+        lost = [pid for pid, pidfd in self.pidfds.items() if has_ended(pidfd)]
+        self.require(not lost, f"survivors lost their processes: {lost}")
+        return list(self.pidfds)
+
+    def adopt(self, pid):
+        with contextlib.suppress(ProcessLookupError, FileNotFoundError), contextlib.ExitStack() as undo:
+            pidfd = os.pidfd_open(pid)
+            undo.callback(os.close, pidfd)
+            is_rank = parent_of(pid) == self.mpirun.pid and os.readlink(f"/proc/{pid}/exe") == str(PROGRAM)
+            if is_rank and not has_ended(pidfd):  # so the pid still meant this process when /proc was read
+                self.pidfds[pid] = pidfd
+                undo.pop_all()
+
+    def kill(self, pids):
+        pidfds = [self.pidfds.pop(pid) for pid in pids]
+        for pidfd in pidfds:
+            signal.pidfd_send_signal(pidfd, signal.SIGKILL)
+        for pidfd in pidfds:
+            self.require(has_ended(pidfd, PATIENCE_S), "a killed process did not end")
+            os.close(pidfd)
+        self.kills += len(pids)
+
+    def finish(self):
+        """Returns the steps taken, the smallest and the largest message's size, and the result."""
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self.mpirun.wait(PATIENCE_S + KILLS // 10)
+        self.require(self.mpirun.returncode == 0, f"the job's status is {self.mpirun.returncode}")
+        return tuple(map(int, (self.folder / "stdout").read_text().split()))
+
+
+def strike(job, choices):
+    """One volley, and perhaps further ones while the job recovers from it."""
+    time.sleep(choices.expovariate(1 / 0.002))
+    while True:
+        job.wait_until(job.living, "a replacement started")
+        living = job.living()
+        manner = choices.random()
+        if manner < 0.55:
+            job.kill([choices.choice(living)])
+        elif manner < 0.75:
+            job.kill(living[-1:])  # the youngest, often a replacement on its way
+        elif manner < 0.98:
+            job.kill(choices.sample(living, min(len(living), choices.randint(2, 4))))
+        else:
+            job.kill(living)
+        if choices.random() < 0.6:
+            return
+        time.sleep(choices.uniform(0, 0.002))
+
+
+def footprint(pid):
+    """Descriptors, mappings, and KiB of private and of shared memory."""
+    process = Path(f"/proc/{pid}")
+    sizes = dict(line.split()[:2] for line in (process / "smaps_rollup").read_text().splitlines())
+    shared_kib = 0
+    for descriptor in (descriptors := list((process / "fd").iterdir())):
+        with contextlib.suppress(FileNotFoundError):
+            shared_kib += descriptor.stat().st_blocks // 2 if "memfd:" in os.readlink(descriptor) else 0
+    return len(descriptors), len((process / "maps").read_text().splitlines()), int(sizes["Anonymous:"]), shared_kib
+
+
+class RandomKills(unittest.TestCase):
+    def soak(self, ranks):
+        choices = random.Random(SEED * 100 + ranks)
+        with Soak(ranks, largest_power=22) as job:
+            job.advance(COMMITTED)
+            while job.kills < KILLS:
+                entries = job.board[ENTRIES]
+                strike(job, choices)
+                job.wait_until(lambda before=entries: job.board[ENTRIES] > before, "it recovered")
+                if choices.random() < 0.5:
+                    job.advance(COMMITTED)
+            job.advance(COMMITTED, 24)  # a whole cycle of sizes
+            self.assertEqual(len(job.living()), ranks)
+            job.board[LAST_STEP] = 0
+            steps, smallest, largest, result = job.finish()
+            faults = json.loads((job.folder / "report").read_text())["faults"]
+        self.assertEqual((smallest, largest), (0, 4 << 20))
+        self.assertEqual({fault["signal"] for fault in faults}, {signal.SIGKILL})
+        self.assertGreater(len(faults), KILLS // 10)
+        self.assertLess(len(faults), job.kills, "no recovery had more than one death")
+        self.assertLessEqual(sum(len(fault["ranks"]) for fault in faults), job.kills)
+        self.assertEqual([fault for fault in faults if set(fault["restarted"]) != set(fault["ranks"])], [])
+        with Soak(ranks, largest_power=22, last_step=steps) as calm:
+            self.assertEqual(calm.finish(), (steps, smallest, largest, result), f"seed {SEED}")
+        print(f"{ranks} ranks, seed {SEED}: {job.kills} kills, {len(faults)} recoveries, {steps} steps", flush=True)
+
+    def test_2_ranks_end_with_the_fault_free_bits(self):
+        self.soak(2)
+
+    def test_5_ranks_end_with_the_fault_free_bits(self):
+        self.soak(5)
+
+    def test_16_ranks_end_with_the_fault_free_bits(self):
+        self.soak(16)
+
+
+class Growth(unittest.TestCase):
+    def recover(self, job, times, survivor, choices):
+        """Returns the footprints of the survivor and of mpirun afterwards."""
+        for _ in range(times):
+            time.sleep(choices.uniform(0, 0.001))
+            entries = job.board[ENTRIES]
+            job.kill([choices.choice([pid for pid in job.living() if pid != survivor])])
+            job.wait_until(lambda before=entries: job.board[ENTRIES] > before, "it recovered")
+        job.advance(COMMITTED, 500)
+        # Both open and close things as they go, so a leak shows in the least of several samples.
+        samples = [[footprint(pid) for _ in range(20)] for pid in (survivor, job.mpirun.pid)]
+        return [[min(column) for column in zip(*rows)] for rows in samples]
+
+    def test_neither_a_survivor_nor_mpirun_grows_over_many_recoveries(self):
+        choices = random.Random(SEED)
+        with Soak(3, largest_power=16, report=False) as job:
+            # A freed handle's slot rests before it is used again, so the tables take this long to reach their size.
+            job.advance(COMMITTED, 1 if jobs.SANITIZE else 12000)
+            survivor = job.living()[0]
+            before = self.recover(job, KILLS // 5, survivor, choices)
+            after = self.recover(job, KILLS, survivor, choices)
+            job.board[LAST_STEP] = 0
+            job.finish()
+        for name, old, new in zip(("the survivor", "mpirun"), before, after):
+            print(f"{name}, {KILLS} recoveries: descriptors, mappings, private and shared KiB {old} -> {new}")
+            descriptors, mappings, private_kib, shared_kib = (late - early for early, late in zip(old, new))
+            self.assertLessEqual(descriptors, 0, name)
+            self.assertLessEqual(shared_kib, 32, name)
+            if not jobs.SANITIZE:  # a sanitizer holds freed memory back
+                self.assertLessEqual(mappings, 0, name)
+                self.assertLessEqual(private_kib, 32, name)
+
+
+if __name__ == "__main__":
+    unittest.main()

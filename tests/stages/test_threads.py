@@ -1,0 +1,17 @@
+"""Faults under MPI_THREAD_MULTIPLE."""
+
+import unittest
+
+from scenario import Fault, ScenarioTest, run
+
+
+class Threads(ScenarioTest):
+    def test_every_blocked_thread_learns_of_a_fault(self):
+        for wait in ("auto", "sleep"):
+            with self.subTest(wait):
+                outcome = run("blocked_threads", env={"ENCORE_WAIT": wait})
+                self.assert_recovered(outcome, Fault([2], 2), Fault([2], 3), Fault([2], 4))
+
+
+if __name__ == "__main__":
+    unittest.main()
