@@ -1,4 +1,6 @@
 // Collectives that move data: every root, size and layout, in place and not.
+#include <chrono>
+#include <cstdint>
 #include <functional>
 
 #include "tests/harness/mpi_test.hpp"
@@ -38,7 +40,7 @@ void for_each_case(const std::function<void(const Case&)>& check) {
       for (int gaps = 0; gaps < (count > 9000 ? 2 : 4); ++gaps) {
         const bool send_gaps = gaps == 1 || gaps == 2;
         const bool receive_gaps = gaps == 1 || gaps == 3;
-        const MPI_Comm comm = ++number % 3 == 0 ? reversed : MPI_COMM_WORLD;  // NOLINT(misc-misplaced-const)
+        MPI_Comm comm = ++number % 3 == 0 ? reversed : MPI_COMM_WORLD;
         const int root = number / 2 % size;
         SCOPED_TRACE(testing::Message() << "count " << count << ", in place " << in_place << ", gaps " << gaps
                                         << ", root " << root);
@@ -94,16 +96,16 @@ struct OneBlock {
 
 TEST_P(Movement, NoRankLeavesABarrierBeforeTheLastHasEntered) {
   for (int last = 0; last < world_size(); ++last) {
-    // The last rank enters only after the others have taken its message.
-    std::vector<MPI_Request> receives(1, MPI_REQUEST_NULL);
-    int value = 0;
-    if (world_rank() != last) MPI_Irecv(&value, 1, MPI_INT, last, 0, MPI_COMM_WORLD, receives.data());
-    for (int peer = 0; world_rank() == last && peer < world_size(); ++peer) {
-      if (peer != last) MPI_Ssend(Ints{1}.data(), 1, MPI_INT, peer, 0, MPI_COMM_WORLD);
+    // One rank enters only when all others are about to. Ranks of one node share the clock.
+    if (world_rank() != last) MPI_Send(nullptr, 0, MPI_INT, last, 0, MPI_COMM_WORLD);
+    for (int i = 1; world_rank() == last && i < world_size(); ++i) {
+      MPI_Recv(nullptr, 0, MPI_INT, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     }
+    std::int64_t entered = std::chrono::steady_clock::now().time_since_epoch().count();
     call(MPI_Barrier, MPI_Ibarrier, MPI_COMM_WORLD);
-    EXPECT_EQ(value, world_rank() == last ? 0 : 1);
-    MPI_Wait(receives.data(), MPI_STATUS_IGNORE);
+    const std::int64_t left = std::chrono::steady_clock::now().time_since_epoch().count();
+    MPI_Allreduce(MPI_IN_PLACE, &entered, 1, MPI_INT64_T, MPI_MAX, MPI_COMM_WORLD);
+    EXPECT_LE(entered, left);
   }
 }
 

@@ -1,0 +1,99 @@
+"""Both libraries as a linker and a whole program see them."""
+
+import re
+import socket
+import subprocess
+import unittest
+
+from jobs import BUILD, mpirun, program
+
+
+def output_of(*command):
+    return subprocess.run(command, capture_output=True, text=True, timeout=60, check=True).stdout
+
+
+class MpichInterface(unittest.TestCase):
+    library = BUILD / "lib" / "libmpi.so.12"
+    header = BUILD / "include" / "mpi.h"
+    lifecycle = program("lifecycle_mpi")
+
+    def exported(self):
+        return {line.split()[-1] for line in output_of("nm", "-D", "--defined-only", self.library).splitlines()}
+
+    def lines_of(self, scenario):
+        job = mpirun("-n", 1, self.lifecycle, scenario)
+        self.assertEqual(job.status, 0, job.stderr)
+        return job.stdout.splitlines()
+
+    def test_only_public_names_are_exported(self):
+        private = {name for name in self.exported() if not re.match(r"P?MPIX?_|MPIR_Dup_fn$", name)}
+        self.assertEqual(private, set())
+
+    def test_every_declared_function_is_exported_with_its_twin(self):
+        code = output_of("cc", "-E", "-P", self.header)
+        declared = set(re.findall(r"^\w+ (P?MPIX?_\w+)\(", code, re.MULTILINE))
+        self.assertIn("MPI_Send", declared)
+        twins = {"P" + name for name in declared if name.startswith("MPI")}
+        self.assertEqual((declared | twins) - self.exported(), set())
+
+    def test_the_soname_is_the_one_that_existing_programs_ask_for(self):
+        self.assertIn(f"soname: [{self.library.name}]", output_of("readelf", "-d", self.library))
+
+    def test_a_profiler_sees_the_programs_calls_and_none_of_the_librarys(self):
+        job = mpirun("-n", 3, self.lifecycle)
+        self.assertEqual(job.stdout.splitlines().count("barriers 2"), 3, job.stdout + job.stderr)
+
+    def test_state_can_be_asked_at_any_time_also_without_mpirun(self):
+        self.assertEqual(
+            output_of(self.lifecycle).splitlines()[:3],
+            [
+                "before: initialized 0 finalized 0",
+                "during: initialized 1 finalized 0",
+                "after: initialized 1 finalized 1",
+            ],
+        )
+
+    def test_finalize_first_deletes_the_attributes_of_self_in_reverse(self):
+        self.assertEqual(
+            self.lines_of("callbacks")[2:4],
+            ["set second: initialized 1 finalized 0", "set first: initialized 1 finalized 0"],
+        )
+
+    def test_the_environment_is_described(self):
+        lines = self.lines_of("environment")
+        self.assertIn("Encore", lines[2])
+        self.assertIn(f"processor {socket.gethostname()}", lines)
+        self.assertIn("version as in the header 1", lines)
+        self.assertIn("clock advances 1", lines)
+
+    def test_an_error_ends_the_job_by_default_and_names_rank_call_and_cause(self):
+        job = mpirun("-n", 3, self.lifecycle, "bad-rank")
+        self.assertNotEqual(job.status, 0)
+        self.assertRegex(job.stderr, r"rank 1: MPI_Send: .*99")
+        self.assertNotIn("after", job.stdout)
+
+    def test_abort_ends_every_rank_with_its_code(self):
+        job = mpirun("-n", 3, self.lifecycle, "abort")
+        self.assertEqual(job.status, 42)
+        self.assertNotIn("after", job.stdout)
+
+    def test_calls_out_of_order_are_named(self):
+        for scenario, words in [
+            ("early", "MPI_Comm_rank: .*MPI_Init"),
+            ("twice", "MPI_Init: "),
+            ("late", "MPI_Barrier: .*MPI_Finalize"),
+        ]:
+            with self.subTest(scenario):
+                job = mpirun("-n", 1, self.lifecycle, scenario)
+                self.assertNotEqual(job.status, 0)
+                self.assertRegex(job.stderr, words)
+
+
+class StandardInterface(MpichInterface):
+    library = BUILD / "lib" / "libmpi_abi.so.1"
+    header = BUILD / "include" / "mpi_abi" / "mpi.h"
+    lifecycle = program("lifecycle_mpi_abi")
+
+
+if __name__ == "__main__":
+    unittest.main()
