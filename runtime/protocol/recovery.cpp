@@ -33,6 +33,7 @@ bool Recovery::connected(int rank) {
   any_connected_ = true;
   Phase& phase = members_[rank].phase;
   if (phase == Phase::starting) phase = stage_ == Stage::gathering ? Phase::joining : Phase::prologue;
+  check_relaunch();
   return is_revoked();
 }
 
@@ -66,6 +67,7 @@ void Recovery::notified(int rank, const Notice& notice) {
       if (is_heard) on_aborting(rank, notice);
       break;
   }
+  check_relaunch();
 }
 
 void Recovery::on_finalizing(Member& member) {
@@ -103,7 +105,7 @@ void Recovery::cancel(int status, const std::string& reason) {
 std::vector<Action> Recovery::decide(Epoch epoch) {
   epoch_ = epoch;
   attempts_.observe(epoch, is_revoked());
-  if (stage_ == Stage::relaunching && relaunch_is_over()) close_incident(true);
+  if (is_revoked()) incident_->epoch = epoch;  // final only now; after the release, ranks commit more
   for (const Death death : std::exchange(deaths_, {})) judge(death);
 
   const bool is_released = stage_ == Stage::running || stage_ == Stage::relaunching;
@@ -175,13 +177,13 @@ void Recovery::judge_exit(Death death, Phase phase) {
 }
 
 void Recovery::note_fault(Death death) {
-  if (!incident_) incident_.emplace();
+  if (!incident_) incident_ = Incident{.epoch = epoch_};
   if (incident_->deaths++ == 0) incident_->signal = death.ending.signal;
   incident_->ranks.insert(death.rank);
 }
 
 void Recovery::roll_back_on_purpose() {
-  if (!incident_) incident_.emplace();
+  if (!incident_) incident_ = Incident{.epoch = epoch_};
   attempts_.open();
   attempts_.count();
   if (attempts_.in_a_row() <= policy_.max_restarts) return revoke();
@@ -229,6 +231,11 @@ void Recovery::relaunch() {
   spawn_vacant();
 }
 
+void Recovery::check_relaunch() {
+  if (stage_ != Stage::relaunching || any_is(Phase::starting)) return;
+  if (!any_entered_loop_ || !any_is(Phase::prologue)) close_incident(true);
+}
+
 /// MPI_Finalize waits for every rank, so one that never takes part would hang the rest.
 void Recovery::check_attendance() {
   if (!any_connected_ || interruption_ != 0 || stage_ == Stage::complete || stage_ == Stage::ending) return;
@@ -254,7 +261,6 @@ void Recovery::spawn_vacant() {
 }
 
 void Recovery::close_incident(bool recovered) {
-  incident_->epoch = epoch_;
   incident_->recovered = recovered;
   actions_.push_back({.kind = Kind::record, .incident = *std::exchange(incident_, std::nullopt)});
   if (recovered) stage_ = Stage::running;
@@ -279,10 +285,6 @@ bool Recovery::is_resilient() const {
 }
 
 bool Recovery::needs_relaunch() const { return !relaunch_cause_.empty() || !any_used_stages_; }
-
-bool Recovery::relaunch_is_over() const {
-  return !any_is(Phase::starting) && (!any_entered_loop_ || !any_is(Phase::prologue));
-}
 
 bool Recovery::all_are(Phase phase) const {
   return std::ranges::all_of(members_, [phase](const Member& member) { return member.phase == phase; });

@@ -30,9 +30,9 @@ struct RecoveryPolicy {
 
 /// One recovery, or the fault that ended the job.
 struct Incident {
-  std::set<int> ranks;      // that died; none in a deliberate rollback
-  std::set<int> restarted;  // that got a new process, for any reason
-  int signal = 0;           // of the first death
+  std::set<int> ranks{};      // that died; none in a deliberate rollback
+  std::set<int> restarted{};  // that got a new process, for any reason
+  int signal = 0;             // of the first death
   int deaths = 0;
   Epoch epoch{};
   bool recovered = false;
@@ -125,6 +125,7 @@ class Recovery {
   void revoke();
   void gather();
   void relaunch();
+  void check_relaunch();
   void check_attendance();
   void kill(int rank);
   void spawn_vacant();
@@ -135,7 +136,6 @@ class Recovery {
   [[nodiscard]] bool is_revoked() const { return stage_ == Stage::gathering || stage_ == Stage::clearing; }
   [[nodiscard]] bool is_resilient() const;
   [[nodiscard]] bool needs_relaunch() const;
-  [[nodiscard]] bool relaunch_is_over() const;
   [[nodiscard]] bool all_are(Phase phase) const;
   [[nodiscard]] bool any_is(Phase phase) const;
   [[nodiscard]] int size() const { return static_cast<int>(members_.size()); }

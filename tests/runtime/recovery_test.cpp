@@ -170,8 +170,10 @@ TEST_F(RecoveryTest, AReplacementThatCommunicatesTurnsTheRecoveryIntoARelaunch) 
   next();
   EXPECT_TRUE(incidents.empty());
   tell({0, 1, 2}, entered_loop);
+  epoch = Epoch{5};
   die({0});
   EXPECT_EQ(next(), "revoke kill1 kill2");
+  EXPECT_EQ(incidents.at(0).epoch, Epoch{0});
   EXPECT_EQ(incidents.at(0).ranks, std::set{1});
   EXPECT_EQ(said,
             "rank 1 called MPI_Bcast before its first MPIX_Get_fault_epoch, so a recovery starts all ranks again\n");

@@ -202,6 +202,7 @@ class Simulation {
       case Action::Kind::record:
         EXPECT_TRUE(action.incident.recovered);
         EXPECT_TRUE(std::ranges::includes(action.incident.restarted, action.incident.ranks));
+        EXPECT_EQ(action.incident.epoch, released_at_);
         reported_deaths_ += action.incident.deaths;
         break;
       case Action::Kind::say: break;
@@ -216,6 +217,7 @@ class Simulation {
     EXPECT_GE(verdict().epoch(), highest_success_) << "behind a checkpoint that succeeded";
     const auto lost = lost_attempts_.find(board_.released());
     EXPECT_TRUE(lost == lost_attempts_.end() || verdict().epoch() < lost->second) << "using a checkpoint that failed";
+    released_at_ = verdict().epoch();
     board_.release();
   }
 
@@ -227,6 +229,7 @@ class Simulation {
   bool any_used_stages_ = false;
   bool is_relaunch_allowed_ = false;
   Verdict revoked_at_;
+  Epoch released_at_{};
   Epoch highest_success_{};
   std::map<Generation, Epoch> lost_attempts_;
   int kills_ = 0;
