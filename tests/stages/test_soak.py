@@ -208,7 +208,7 @@ class Growth(unittest.TestCase):
             self.assertLessEqual(descriptors, 0, name)
             self.assertLessEqual(shared_kib, 32, name)
             if not jobs.SANITIZE:  # a sanitizer holds freed memory back
-                self.assertLessEqual(mappings, 0, name)
+                self.assertLessEqual(mappings, 4, name)  # the C library keeps the stacks of ended threads for reuse
                 self.assertLessEqual(private_kib, 32, name)
 
 
