@@ -78,11 +78,16 @@ inline mpi::Operands operands_in(const void* input, void* output, std::int64_t c
 }
 
 /// An Operation::Trampoline. A count always fits, since the call's own was an int.
-inline void call_user_operation(mpi::Operation::Function function, const void* in, void* inout, std::int64_t count,
+inline void call_user_operation(mpi::Operation::Function function, const mpi::Buffer& in, const mpi::Buffer& inout,
                                 mpi::Handle type) {
-  int length = static_cast<int>(count);
+  // The program may free its datatype while a nonblocking reduction runs, and the function may still ask about it.
+  auto& types = registry().datatypes;
+  const bool was_freed = types.find(type) != in.type;
+  if (was_freed) type = types.add(Ref(const_cast<mpi::Datatype*>(in.type)));
+  int length = static_cast<int>(inout.count);
   MPI_Datatype type_handle = handle_out<mpi::Datatype>(type);
-  reinterpret_cast<MPI_User_function*>(function)(const_cast<void*>(in), inout, &length, &type_handle);
+  reinterpret_cast<MPI_User_function*>(function)(in.address, inout.address, &length, &type_handle);
+  if (was_freed) types.remove(type);
 }
 
 }  // namespace encore::bindings

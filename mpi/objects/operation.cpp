@@ -22,7 +22,7 @@ void Reduction::apply(const Buffer& left, const Buffer& right) const {
   if (kernel_ != nullptr) {
     kernel_(left.address, right.address, right.address, static_cast<std::size_t>(right.count));
   } else {
-    trampoline_(function_, left.address, right.address, right.count, type_handle_);
+    trampoline_(function_, left, right, type_handle_);
   }
 }
 

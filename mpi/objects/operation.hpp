@@ -13,7 +13,7 @@ namespace encore::mpi {
 struct Operation : RefCounted {
   using Function = void (*)();
   /// Calls `function` as its binary interface demands.
-  using Trampoline = void (*)(Function function, const void* in, void* inout, std::int64_t count, Handle type);
+  using Trampoline = void (*)(Function function, const Buffer& in, const Buffer& inout, Handle type);
 
   explicit Operation(BuiltinOp op) : builtin(op), commutes(op != BuiltinOp::replace && op != BuiltinOp::no_op) {}
   Operation(Function user_function, Trampoline caller, bool is_commutative)

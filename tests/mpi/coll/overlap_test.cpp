@@ -41,7 +41,7 @@ TEST(Overlap, RandomCollectivesOnOverlappingCommunicators) {
                         split_world(rank % 2, 0),       split_world(rank / 2, 0),
                         split_world((rank + 1) / 3, 0), split_world(rank == 0 ? MPI_UNDEFINED : 0, 0)};
   std::mt19937 random(1);
-  for (int step = 0; step < 3000; ++step) {
+  for (int step = 0; step < 6000 / world_size(); ++step) {
     MPI_Comm comm = comms[random() % std::size(comms)];
     const unsigned kind = random() % 6;
     const int count = 1 + static_cast<int>(random() % (step % 50 == 0 ? 70000 : step % 5 == 0 ? 600 : 12));
@@ -106,7 +106,10 @@ TEST(Overlap, ANonblockingCollectiveKeepsWhatItUsesAlive) {
   {
     Op add;
     MPI_Op_create(
-        [](void* in, void* in_out, int* count, MPI_Datatype* /*type*/) {
+        [](void* in, void* in_out, int* count, MPI_Datatype* type) {
+          int size = 0;
+          MPI_Type_size(*type, &size);
+          EXPECT_EQ(size, 4);
           for (int i = 0; i < 2 * *count; i += 2) static_cast<int*>(in_out)[i] += static_cast<int*>(in)[i];
         },
         1, add.out());
