@@ -39,7 +39,8 @@ inline constexpr bool is_located = false;
 template <typename Value, typename Index>
 inline constexpr bool is_located<Located<Value, Index>> = true;
 
-/// `integer` is for the Fortran and multi-language integers, which have no logical operations.
+/// `integer` is for Fortran's integers, which have no logical operations. MPI_CHAR, MPI_AINT, MPI_OFFSET and MPI_COUNT
+/// count as C integers, which allows more than the standard does but no more than programs rely on.
 enum class Family : std::uint8_t { c_integer, integer, real, complex, logical, byte, pair, opaque };
 
 /// A table indexed by Basic, whose rows are `Row::of<C++ type>(name, family)`.
@@ -83,9 +84,9 @@ constexpr std::array<Row, basic_count> tabulate_basics() {
       Row::template of<Complex<long double>>("MPI_CXX_LONG_DOUBLE_COMPLEX", Family::complex);
   row(Basic::mpi_byte) = Row::template of<unsigned char>("MPI_BYTE", Family::byte);
   row(Basic::mpi_packed) = Row::template of<unsigned char>("MPI_PACKED", Family::opaque);
-  row(Basic::mpi_aint) = Row::template of<std::intptr_t>("MPI_AINT", Family::integer);
-  row(Basic::mpi_offset) = Row::template of<std::int64_t>("MPI_OFFSET", Family::integer);
-  row(Basic::mpi_count) = Row::template of<std::int64_t>("MPI_COUNT", Family::integer);
+  row(Basic::mpi_aint) = Row::template of<std::intptr_t>("MPI_AINT", Family::c_integer);
+  row(Basic::mpi_offset) = Row::template of<std::int64_t>("MPI_OFFSET", Family::c_integer);
+  row(Basic::mpi_count) = Row::template of<std::int64_t>("MPI_COUNT", Family::c_integer);
   row(Basic::mpi_character) = Row::template of<char>("MPI_CHARACTER", Family::opaque);
   row(Basic::mpi_logical) = Row::template of<std::int32_t>("MPI_LOGICAL", Family::logical);
   row(Basic::mpi_integer) = Row::template of<std::int32_t>("MPI_INTEGER", Family::integer);

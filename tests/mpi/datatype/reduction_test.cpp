@@ -79,6 +79,8 @@ TEST(Kernels, ExistOnlyWhereTheStandardDefinesThem) {
   EXPECT_EQ(find_kernel(max, Basic::mpi_c_float_complex), nullptr);
   EXPECT_EQ(find_kernel(minloc, Basic::mpi_int), nullptr);
   EXPECT_EQ(find_kernel(min, Basic::mpi_2int), nullptr);
+  EXPECT_EQ(find_kernel(land, Basic::mpi_integer), nullptr);
+  EXPECT_NE(find_kernel(land, Basic::mpi_aint), nullptr);
   EXPECT_NE(find_kernel(sum, Basic::mpi_char), nullptr);
   EXPECT_NE(find_kernel(replace, Basic::mpi_wchar), nullptr);
 }
