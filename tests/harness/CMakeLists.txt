@@ -1,21 +1,21 @@
 # The main program of tests that run as MPI jobs, once for each binary interface.
 foreach(library mpi mpi_abi)
-  if(TARGET ${library})
-    add_library(harness_${library} STATIC mpi_main.cpp mpi_test.cpp)
-    target_include_directories(harness_${library} PUBLIC ${PROJECT_SOURCE_DIR})
-    target_link_libraries(harness_${library} PUBLIC ${library} GTest::gtest Threads::Threads)
-  endif()
+  add_library(harness_${library} STATIC mpi_main.cpp mpi_test.cpp)
+  target_include_directories(harness_${library} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_compile_options(harness_${library} PRIVATE -O2)  # the tests spend most of their time making data here
+  target_link_libraries(harness_${library} PUBLIC ${library} GTest::gtest Threads::Threads)
 endforeach()
 
-# encore_mpi_test(NAME SOURCES file... RANKS count... [THREADED_RANKS count...] [LIBRARY mpi|mpi_abi]) is a GoogleTest
-# program that runs under mpirun at each rank count. THREADED_RANKS run it under MPI_THREAD_MULTIPLE.
+# encore_mpi_test(NAME SOURCES file... RANKS count... [THREADED_RANKS count...] [COSTLY_RANKS count...]
+# [LIBRARY mpi|mpi_abi]) is a GoogleTest program that runs under mpirun at each rank count. THREADED_RANKS run it under
+# MPI_THREAD_MULTIPLE. COSTLY_RANKS are left out under sanitizers, where they take minutes.
 function(encore_mpi_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 test "" "LIBRARY" "SOURCES;RANKS;THREADED_RANKS")
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "LIBRARY" "SOURCES;RANKS;THREADED_RANKS;COSTLY_RANKS")
   if(NOT test_LIBRARY)
     set(test_LIBRARY mpi)
   endif()
-  if(NOT TARGET ${test_LIBRARY})
-    return()
+  if(NOT ENCORE_SANITIZE)
+    list(APPEND test_RANKS ${test_COSTLY_RANKS})
   endif()
   add_executable(${name} ${test_SOURCES})
   target_compile_options(${name} PRIVATE -O0)

@@ -10,19 +10,26 @@ namespace {
 
 /// Long arrays repeat a stretch whose length is prime, so data that lands in the wrong place still differs. Copying
 /// that stretch keeps the tests quick under sanitizers.
+constexpr int period = 4099;
+
+template <typename T>
+std::vector<T> repeated(const std::vector<T>& stretch, int count) {
+  std::vector<T> values;
+  values.reserve(count);
+  for (int at = 0; at < count; at += period)
+    values.insert(values.end(), stretch.begin(), stretch.begin() + std::min(period, count - at));
+  return values;
+}
+
 template <typename T>
 std::vector<T> noise(int count, int seed, int range) {
-  constexpr std::size_t period = 4099;
-  std::vector<T> values(static_cast<std::size_t>(count));
+  std::vector<T> stretch(std::min(count, period));
   std::uint64_t state = (static_cast<std::uint64_t>(seed) + 1) * 0x9e3779b97f4a7c15U;
-  for (std::size_t i = 0; i < std::min(period, values.size()); ++i) {
+  for (T& value : stretch) {
     state = state * 6364136223846793005U + 1442695040888963407U;
-    values[i] = static_cast<T>(static_cast<int>(state >> 33) % (2 * range + 1) - range);
+    value = static_cast<T>(static_cast<int>(state >> 33) % (2 * range + 1) - range);
   }
-  for (std::size_t at = period; at < values.size(); at += period) {
-    std::copy_n(values.data(), std::min(period, values.size() - at), &values[at]);
-  }
-  return values;
+  return repeated(stretch, count);
 }
 
 template <typename T>
@@ -76,18 +83,23 @@ Ints joined(const std::vector<Ints>& parts) {
 }
 
 Ints spread(const Ints& values, int stride) {
+  if (stride == 1) return values;
   Ints wide(values.size() * stride, gap);
   for (std::size_t i = 0; i < values.size(); ++i) wide[i * stride] = values[i];
   return wide;
 }
 
-Ints sum_of_ints(int count, int seed, int ranks) {
-  Ints sum(static_cast<std::size_t>(count));
-  for (int rank = 0; rank < ranks; ++rank) {
-    const Ints part = ints(count, seed + rank);
-    std::transform(sum.begin(), sum.end(), part.begin(), sum.begin(), std::plus());
+Ints fold_of_ints(int count, int seed, int ranks, int (*combine)(int, int)) {
+  Ints total = ints(std::min(count, period), seed);
+  for (int rank = 1; rank < ranks; ++rank) {
+    const Ints part = ints(std::min(count, period), seed + rank);
+    std::transform(total.begin(), total.end(), part.begin(), total.begin(), combine);
   }
-  return sum;
+  return repeated(total, count);
+}
+
+Ints sum_of_ints(int count, int seed, int ranks) {
+  return fold_of_ints(count, seed, ranks, [](int a, int b) { return a + b; });
 }
 
 testing::AssertionResult same(const Ints& actual, const Ints& expected) { return compare(actual, expected); }

@@ -30,7 +30,8 @@ Ints joined(const std::vector<Ints>& parts);
 Ints spread(const Ints& values, int stride);
 inline constexpr int gap = -7777;
 
-/// Element-wise sum of ints(count, seed + r) for r in [0, ranks).
+/// Combines ints(count, seed + r) element by element, for r from 0 to `ranks` - 1.
+Ints fold_of_ints(int count, int seed, int ranks, int (*combine)(int, int));
 Ints sum_of_ints(int count, int seed, int ranks);
 
 /// Compares long arrays, and names the first difference.

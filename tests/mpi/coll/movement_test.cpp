@@ -1,4 +1,5 @@
 // Collectives that move data: every root, size and layout, in place and not.
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <functional>
@@ -35,9 +36,9 @@ void for_each_case(const std::function<void(const Case&)>& check) {
   const Type types[] = {spread_int(2), spread_int(3)};
   const int size = world_size();
   int number = 0;
-  for (const int count : {0, 1, 13, 64, 1025, 9000, 600001 / size}) {
+  for (const int count : {0, 1, 13, 64, 1025, 20000 / size, 600001 / size}) {
     for (const bool in_place : {false, true}) {
-      for (int gaps = 0; gaps < (count > 9000 ? 2 : 4); ++gaps) {
+      for (int gaps = 0; gaps < (count > 20000 / size ? 2 : 4); ++gaps) {
         const bool send_gaps = gaps == 1 || gaps == 2;
         const bool receive_gaps = gaps == 1 || gaps == 3;
         MPI_Comm comm = ++number % 3 == 0 ? reversed : MPI_COMM_WORLD;

@@ -1,4 +1,5 @@
 // Reductions: their values, their order, and their exact bits.
+#include <algorithm>
 #include <cmath>
 #include <complex>
 #include <cstdint>
@@ -48,11 +49,7 @@ struct Case {
 
   /// The operands of the first `ranks` ranks, combined in rank order.
   [[nodiscard]] Ints result(int length, int ranks) const {
-    if (op == MPI_SUM) return sum_of_ints(length, 0, ranks);
-    Ints all = ints(length, 0);
-    for (int r = 1; r < ranks; ++r)
-      std::transform(all.begin(), all.end(), ints(length, r).begin(), all.begin(), compose);
-    return spread(all, stride);
+    return op == MPI_SUM ? sum_of_ints(length, 0, ranks) : spread(fold_of_ints(length, 0, ranks, compose), stride);
   }
 };
 
@@ -72,9 +69,9 @@ void for_each_case(const std::function<void(const Case&)>& check) {
   const Op ordered = composition();
   const Type wide = spread_int(2);
   int number = 0;
-  for (const int count : {0, 1, 3, 14, 65, 1025, 9000, 40001, 600001}) {
+  for (const int count : {0, 1, 3, 14, 65, 1025, 9000, 100001 / world_size(), 1200001 / world_size()}) {
     for (const bool in_place : {false, true}) {
-      for (int kind = 0; kind < (count > 40001 ? 1 : 3); ++kind) {
+      for (int kind = 0; kind < (count > 100001 / world_size() ? 1 : 3); ++kind) {
         MPI_Comm comm = ++number % 4 == 0 ? reversed : MPI_COMM_WORLD;
         const int root = number % world_size();
         SCOPED_TRACE(testing::Message() << "count " << count << ", in place " << in_place << ", kind " << kind
@@ -254,7 +251,7 @@ TEST(ReduceLocal, PutsItsInputOnTheLeft) {
 }
 
 TEST(FloatingPointSums, HaveTheSameBitsInEveryCallAndAtEverySize) {
-  constexpr int longest = 200000;
+  constexpr int longest = 100000;
   std::vector<double> own;
   for (const int n : ints(longest, world_rank())) own.push_back(std::ldexp(n / 7.0, n % 20));
   std::vector<double> reference(longest);

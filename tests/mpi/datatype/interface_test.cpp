@@ -164,6 +164,17 @@ TEST(Datatypes, AbsoluteAddressesWorkFromBottom) {
   EXPECT_EQ(on_heap[0], 1 - world_size());
 }
 
+TEST(Datatypes, AddressesInAllocatedMemoryAddAndSubtract) {
+  double* memory = nullptr;
+  MPI_Alloc_mem(3 * sizeof(double), MPI_INFO_NULL, &memory);
+  Addresses addresses(2);
+  MPI_Get_address(&memory[0], &addresses[0]);
+  MPI_Get_address(&memory[2], &addresses[1]);
+  EXPECT_EQ(MPI_Aint_diff(addresses[0], addresses[1]), -16);
+  EXPECT_EQ(MPI_Aint_add(addresses[0], 16), addresses[1]);
+  MPI_Free_mem(memory);
+}
+
 TEST(Pack, PiecesTravelAsOneMessage) {
   int room = 0;
   MPI_Pack_size(5, MPI_INT, MPI_COMM_WORLD, &room);
