@@ -109,6 +109,7 @@ runtime::Welcome Agent::seat(const runtime::Ticket& ticket, pid_t pid, Descripto
 
 void Agent::hear(int rank, const protocol::Notice& notice) {
   if (notice.kind == protocol::NoticeKind::resilient) slots_[rank].process->watch_closely();
+  if (notice.kind == protocol::NoticeKind::injecting) slots_[rank].process->expect_injection();
   if (notice.kind == protocol::NoticeKind::aborting) console_.catch_up(writer(rank));
   supervisor_.notified(rank, notice);
 }

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <array>
 
 #include "support/error.hpp"
@@ -26,7 +27,8 @@ void occupy_standard_streams() {
 
 rlimit reserve_descriptors(int ranks) {
   // Two output pipes, a socket, a life sign, a pidfd and a lifeline's two ends; behind a wrapper, the last three twice.
-  constexpr rlim_t per_rank = 10;
+  constexpr rlim_t per_rank = 7;
+  constexpr rlim_t per_wrapped_rank = 10;
   constexpr rlim_t for_the_agent = 48;
   const rlim_t needed = for_the_agent + per_rank * ranks;
 
@@ -39,7 +41,8 @@ rlimit reserve_descriptors(int ranks) {
   const rlimit raised{inherited.rlim_max, inherited.rlim_max};
   if (::setrlimit(RLIMIT_NOFILE, &raised) != 0) fail_system("cannot raise the limit on open files");
   // Once there are threads, each growth of the kernel's table waits milliseconds for an RCU grace period.
-  const Descriptor highest(::fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, static_cast<int>(needed - 1)));
+  const rlim_t most = std::min(for_the_agent + per_wrapped_rank * ranks, inherited.rlim_max);
+  const Descriptor highest(::fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, static_cast<int>(most - 1)));
   return inherited;
 }
 

@@ -98,6 +98,7 @@ void RankProcess::on_inner_gone() {
 std::optional<Ending> RankProcess::ending(bool job_is_complete) const {
   if (!inner_) return child_ending_ && !is_adopted_ ? as_from_a_shell(*child_ending_) : child_ending_;
   if (inner_watch_ && !inner_ending_) return std::nullopt;
+  if (is_injecting_) return Ending{.signal = SIGKILL};
   const bool knows_truth = inner_ending_ && !wrapper_failed_first_;
   if (knows_truth && !job_is_complete) return inner_ending_;
   if (!child_ending_) return std::nullopt;

@@ -24,6 +24,8 @@ class RankProcess {
   bool adopt(pid_t pid, Descriptor life_sign);
   /// Starts watching the life sign, which is worth a thread only if the job can recover.
   void watch_closely();
+  /// The MPI process has said that it will kill itself, which settles its ending if a wrapper hides that.
+  void expect_injection() { is_injecting_ = true; }
   /// Looks whether the doorbell rang for this rank.
   void check_hint();
 
@@ -54,6 +56,7 @@ class RankProcess {
   std::optional<Watch> child_watch_;
   std::optional<Ending> child_ending_;
 
+  bool is_injecting_ = false;
   bool is_interrupted_ = false;
   bool is_adopted_ = false;
   Descriptor life_sign_;

@@ -1,5 +1,6 @@
 #include "transport/control/channel.hpp"
 
+#include <poll.h>
 #include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -14,6 +15,8 @@ namespace encore::control {
 namespace {
 
 constexpr std::uint32_t frame_magic = 0x52434e45;  // "ENCR"
+constexpr int crowding_pause_ms = 10;
+constexpr int crowding_limit_ms = 60'000;
 
 struct Header {
   std::uint32_t magic = frame_magic;
@@ -114,9 +117,14 @@ bool Channel::send(std::uint16_t type, std::string_view payload, std::initialize
   message.msg_iovlen = parts.size();
   FileSpace space;
   if (files.size() != 0) attach_files(message, space, files);
-  while (::sendmsg(socket_.get(), &message, MSG_NOSIGNAL) < 0) {
+  for (int waited_ms = 0; ::sendmsg(socket_.get(), &message, MSG_NOSIGNAL) < 0;) {
     if (errno == EPIPE || errno == ECONNRESET) return false;
-    if (errno != EINTR) fail_system("cannot send a control message");
+    // All of a user's descriptors in flight count against the sender's limit, which a large job's start can reach.
+    if (errno == ETOOMANYREFS && (waited_ms += crowding_pause_ms) < crowding_limit_ms) {
+      ::poll(nullptr, 0, crowding_pause_ms);
+    } else if (errno != EINTR) {
+      fail_system("cannot send a control message");
+    }
   }
   return true;
 }

@@ -8,7 +8,7 @@ import unittest
 from pathlib import Path
 
 from jobs import BUILD, MPIRUN, mpirun
-from live import LIMIT_S, MANNERS, NEW_SESSION, SHELL, WRAPPERS, LaunchTest, python
+from live import LIMIT_S, MANNERS, NEW_SESSION, SHELL, SWALLOWING_SHELL, WRAPPERS, LaunchTest, python
 
 # Says which signals it gets, and exits with 7 at SIGINT or SIGTERM unless it is stubborn.
 LISTENER = """
@@ -149,22 +149,31 @@ class Neighbours(LaunchTest):
         self.kill(pids[0])
         self.assertEqual(first.finish(), 0)
 
-    def test_it_recovers_a_wrapped_rank_for_a_user_other_than_root(self):
+    def run_unprivileged(self, *command):
         self.folder.chmod(0o755)
         for file in (MPIRUN, MANNERS, BUILD / "lib" / "libmpi.so.12"):
             shutil.copy(file, self.folder)
         done = subprocess.run(
-            ["./mpirun", "--inject", "kill:rank=1,epoch=1", "-n", "2", *WRAPPERS[1], "./manners", "stages", "0", "2"],
+            command,
             cwd=self.folder,
             env=os.environ | {"LD_LIBRARY_PATH": str(self.folder)},
             user=65534 if os.geteuid() == 0 else None,
+            stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
             timeout=LIMIT_S,
             check=False,
         )
         self.assertEqual(done.returncode, 0, done.stderr)
-        self.assertIn("rank 1 died of signal 9", done.stderr)
+        return done
+
+    def test_a_user_other_than_root_recovers_a_wrapped_rank(self):
+        job = ["./mpirun", "--inject", "kill:rank=1,epoch=1", "-n", "2", *SWALLOWING_SHELL]
+        self.assertIn("rank 1 died of signal 9", self.run_unprivileged(*job, "./manners", "stages", "0", "2").stderr)
+
+    def test_such_a_users_ranks_may_outnumber_its_soft_limit_on_open_files(self):
+        done = self.run_unprivileged("sh", "-c", "ulimit -Sn 24 && exec ./mpirun -n 48 ./manners hello")
+        self.assertEqual(done.stdout.count(" of 48 "), 48)
 
     def test_a_second_mpi_program_in_one_rank_is_refused(self):
         job = mpirun("sh", "-c", '"$0" hello && "$0" hello', MANNERS)
