@@ -1,5 +1,7 @@
 #include "mpi/p2p/point_to_point.hpp"
 
+#include <array>
+
 namespace encore::mpi {
 namespace {
 
@@ -47,11 +49,14 @@ inline void PointToPoint::start_receive(Transfer& transfer, const Communicator& 
 void PointToPoint::send(const Communicator& comm, const Message& message, Synchrony synchrony) {
   Transfer transfer;
   start_send(transfer, comm, message, synchrony);
-  if (!transfer.is_done) engine_.wait_until([&] { return transfer.is_done; });
+  if (transfer.is_done) return;
+  const Ref held(message.buffer.type);  // another thread may free it meanwhile
+  engine_.wait_until([&] { return transfer.is_done; });
 }
 
 void PointToPoint::receive(const Communicator& comm, const Message& message, Status& status) {
   Transfer transfer;
+  const Ref held(message.buffer.type);
   start_receive(transfer, comm, message);
   engine_.wait_until([&] { return transfer.is_done; });
   finish_receive(transfer, status);
@@ -61,6 +66,7 @@ void PointToPoint::exchange(const Communicator& comm, const Message& outgoing, c
                             Status& status) {
   Transfer sending;
   Transfer receiving;
+  const std::array held{Ref(outgoing.buffer.type), Ref(incoming.buffer.type)};
   start_send(sending, comm, outgoing, Synchrony::standard);
   start_receive(receiving, comm, incoming);
   engine_.wait_until([&] { return sending.is_done && receiving.is_done; });

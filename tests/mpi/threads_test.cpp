@@ -53,6 +53,22 @@ TEST(Threads, ABlockedThreadIsWokenByAnotherOfItsRank) {
   });
 }
 
+TEST(Threads, ADatatypeMayBeFreedWhileAnotherThreadsReceiveUsesIt) {
+  Ints received = spread(Ints(4, 0), 3);
+  MPI_Datatype type = MPI_DATATYPE_NULL;
+  MPI_Type_vector(4, 1, 3, MPI_INT, &type);
+  MPI_Type_commit(&type);
+  std::thread receiver([&received, type] {
+    MPI_Sendrecv(nullptr, 0, MPI_INT, 0, 1, received.data(), 1, type, 0, 2, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+  });
+  MPI_Recv(nullptr, 0, MPI_INT, 0, 1, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+  MPI_Type_free(&type);
+  const Type reuses_its_memory = spread_int(2);
+  MPI_Send(iota(4).data(), 4, MPI_INT, 0, 2, MPI_COMM_SELF);
+  receiver.join();
+  EXPECT_TRUE(same(received, spread(iota(4), 3)));
+}
+
 TEST(Threads, CollectivesAndConstructionsRunSideBySideOnDifferentCommunicators) {
   const Comm comms[thread_count] = {duplicate(MPI_COMM_WORLD), duplicate(MPI_COMM_WORLD), duplicate(MPI_COMM_WORLD)};
   on_threads([&](int thread) {
