@@ -15,7 +15,7 @@ class Checkpoints(ScenarioTest):
         self.assertEqual(outcome.lives(), [2, 2, 2])
         self.assertEqual([outcome.entries(rank) for rank in range(3)], [[0, 3]] * 3)
 
-    def test_rule_5_an_attempt_that_returned_the_fault_is_never_used(self):
+    def test_rules_5_and_17_an_attempt_that_a_death_interrupted_is_never_used(self):
         self.assert_recovered(run("death_inside_write"), Fault([2], 2))
 
     def assert_refused(self, variant, guilty):

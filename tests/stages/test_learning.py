@@ -12,7 +12,7 @@ class Learning(ScenarioTest):
         self.assert_recovered(run("current_call", options=PATIENT), *[Fault([2], 2)] * 11)
 
     def test_rule_1_the_next_call_of_any_kind_returns_the_fault_through_the_handler(self):
-        self.assert_recovered(run("next_call", options=PATIENT), *[Fault([2], 2)] * 39)
+        self.assert_recovered(run("next_call", options=PATIENT), *[Fault([2], 2)] * 51)
 
     def test_rule_1_a_checkpoint_whose_commit_won_succeeds_and_the_next_call_reports(self):
         self.assert_recovered(run("commit_wins", ranks=2), Fault([1], 3))

@@ -36,7 +36,7 @@ static void start_waiting(void) {
 }
 
 // Makes the communicating call with this number. The first BLOCKING_CALLS wait for ever if no fault comes.
-enum { BLOCKING_CALLS = 11, CALLS = 39 };
+enum { BLOCKING_CALLS = 11, CALLS = 51 };
 static int communicate(int number) {
   static const int ones[2] = {1, 1}, places[2] = {0, 1};
   static int in[2], out[2];
@@ -84,6 +84,18 @@ static int communicate(int number) {
     case 35: return MPI_Cart_create(pair, 2, ones, places, 0, &made);
     case 36: return MPI_Sendrecv_replace(in, 1, MPI_INT, peer, 0, peer, 0, pair, &status);
     case 37: return MPI_Issend(out, 1, MPI_INT, peer, 0, pair, &request);
+    case 38: return MPI_Rsend(out, 1, MPI_INT, peer, 77, pair);
+    case 39: return MPI_Bsend(out, 1, MPI_INT, peer, 0, pair);
+    case 40: return MPI_Ibsend(out, 1, MPI_INT, peer, 0, pair, &request);
+    case 41: return MPI_Request_get_status(request, &flag, &status);
+    case 42: return MPI_Gatherv(out, 1, MPI_INT, in, ones, places, MPI_INT, 0, pair);
+    case 43: return MPI_Scatterv(out, ones, places, MPI_INT, in, 1, MPI_INT, 0, pair);
+    case 44: return MPI_Allgatherv(out, 1, MPI_INT, in, ones, places, MPI_INT, pair);
+    case 45: return MPI_Exscan(out, in, 1, MPI_INT, MPI_SUM, pair);
+    case 46: return MPI_Reduce_scatter_block(out, in, 1, MPI_INT, MPI_SUM, pair);
+    case 47: return MPI_Comm_create(pair, MPI_GROUP_EMPTY, &made);
+    case 48: return MPI_Graph_create(pair, 2, (int[]){1, 2}, (int[]){1, 0}, 0, &made);
+    case 49: return MPI_Intercomm_create(MPI_COMM_SELF, 0, pair, peer, 0, &made);
     default: return MPIX_Checkpoint_write();
   }
 }
