@@ -29,7 +29,10 @@ struct CommKeyval final : mpi::Keyval {
 
   void destroy(mpi::Handle owner, void* value) const override {
     if (delete_function == MPI_COMM_NULL_DELETE_FN) return;
-    check("delete", delete_function(handle_out<Communicator>(owner), key, value, extra_state));
+    const int code = delete_function(handle_out<Communicator>(owner), key, value, extra_state);
+    // Frees keep working after a fault, also if the callback wanted to communicate.
+    const bool is_owed_to_fault = process().job != nullptr && process().job->participant.knows_of_fault();
+    if (!is_owed_to_fault) check("delete", code);
   }
 
   static void check(const char* callback, int code) {

@@ -35,15 +35,16 @@ int checked_error_code(int code);
 std::string error_string(int code);
 
 /// The communicator whose handler gets an error. They return null if there is none, and never fail.
-mpi::Communicator* scope_of_comm(MPI_Comm comm);
-mpi::Communicator* scope_of_requests(const MPI_Request* requests, int count);
+[[gnu::noinline]] mpi::Communicator* scope_of_comm(MPI_Comm comm);
+[[gnu::noinline]] mpi::Communicator* scope_of_requests(const MPI_Request* requests, int count);
 
 /// These need the lock, and end the process if the handler is a fatal one.
-[[gnu::cold]] Failure failure_of(const char* call, const std::exception& error, mpi::Communicator* scope);
-[[gnu::cold]] Failure failure_of_fault(const char* call, mpi::Communicator* scope);
+[[gnu::cold, gnu::noinline]] Failure failure_of(const char* call, const std::exception& error,
+                                                mpi::Communicator* scope);
+[[gnu::cold, gnu::noinline]] Failure failure_of_fault(const char* call, mpi::Communicator* scope);
 
 /// Calls the program's handler, if any, and returns the code.
-[[gnu::cold]] int report(const Failure& failure);
+[[gnu::cold, gnu::noinline]] int report(const Failure& failure);
 
 int call_error_handler(MPI_Comm comm, int code);
 

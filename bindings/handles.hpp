@@ -108,7 +108,8 @@ CHandle<T> handle_out(mpi::Handle handle) {
   }
 }
 
-[[noreturn, gnu::cold]] inline void reject_handle(mpi::Handle handle, const char* kind, ErrorClass error) {
+[[noreturn, gnu::cold, gnu::noinline]] inline void reject_handle(mpi::Handle handle, const char* kind,
+                                                                 ErrorClass error) {
   if (handle == mpi::Handle::null) fail(error, "the ", kind, " is the null handle");
   if (handle == mpi::Handle::invalid) fail(error, "the ", kind, " is no handle of that kind; was it initialized?");
   fail(error, "the ", kind, " has been freed");

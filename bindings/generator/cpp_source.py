@@ -61,8 +61,9 @@ def _definition(function: Function) -> str:
     result = function.own_result or "int"
     parameters = ", ".join(_fill(parameter.kind.declaration, parameter) for parameter in function.parameters)
     body = function.body if function.own_result else _guarded_body(function)
+    inlining = "__attribute__((flatten)) " if "hot" in function.traits else ""
     return (
-        f"ENCORE_EXPORT {result} P{function.name}({parameters}) {{\n{indent(body, '  ')}\n}}\n"
+        f"ENCORE_EXPORT {inlining}{result} P{function.name}({parameters}) {{\n{indent(body, '  ')}\n}}\n"
         f'ENCORE_EXPORT {result} {function.name}({parameters}) __attribute__((weak, alias("P{function.name}")));\n'
     )
 

@@ -6,6 +6,7 @@ communicates  the call reports a pending fault instead of running
 collective    it communicates, its C++ is a description for the core's collectives, and it has a nonblocking twin
 anytime       it may be called before MPI_Init and after MPI_Finalize
 world         its errors go to the handler of MPI_COMM_WORLD
+hot           all that it calls is inlined into it, but for what is marked noinline
 returns=TYPE  its C++ is the whole function: no lock, no checks, no error handling
 """
 
@@ -16,7 +17,7 @@ from textwrap import dedent
 
 from kinds import Kind, find_kind
 
-TRAITS = {"communicates", "collective", "anytime", "world"}
+TRAITS = {"communicates", "collective", "anytime", "world", "hot"}
 ROW = re.compile(r"(?P<name>\w+)\((?P<parameters>(?:[^()\[\]]|\[[^\]]*\])*)\)(?P<traits>.*)\n(?P<body>(?: .*\n)+)")
 PARAMETER = re.compile(r"(?P<kind>[\w*.]+)(?:\[(?P<length>.*)\])?\s*(?P<name>\w*)")
 

@@ -11,7 +11,7 @@ from enum import IntEnum
 class Stage(IntEnum):
     """The order of the conversions within a call."""
 
-    RESULT = 0  # new handles become null even if the call is not admitted
+    RESULT = 0  # results that get a value even if the call is not admitted
     INDEPENDENT = 1
     DEPENDENT = 2  # needs `comm`, or an array's length
 
@@ -42,6 +42,11 @@ def _checked_int(expression: str, stage: Stage = Stage.INDEPENDENT) -> Kind:
 
 def _result(c_type: str) -> Kind:
     return Kind(f"{c_type} *{{c}}", 'auto& {name} = out({c}, "{name}");')
+
+
+def _preset(value: str) -> Kind:
+    """A result that gets `value` first, so that a loop which polls on it ends when the call fails."""
+    return Kind("int *{c}", f'int& {{name}} = (out({{c}}, "{{name}}") = {value});', Stage.RESULT)
 
 
 def _array(item: str, function: str = "array_in") -> Kind:
@@ -95,6 +100,9 @@ KINDS: dict[str, Kind] = {
     "source": _checked_int("source_in(comm, {c})", Stage.DEPENDENT),
     "root": _checked_int('member_in(comm, {c}, "{name}", ErrorClass::root)', Stage.DEPENDENT),
     "out_int": _result("int"),
+    "done_flag": _preset("1"),
+    "found_flag": _preset("0"),
+    "out_index": _preset("MPI_UNDEFINED"),
     "out_aint": _result("MPI_Aint"),
     "out_count": _result("MPI_Count"),
     "out_pointer": Kind("void *{c}", 'auto& {name} = out(static_cast<void**>({c}), "{name}");'),

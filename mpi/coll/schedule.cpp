@@ -10,11 +10,12 @@ void Schedule::begin(Communicator& comm) {
 }
 
 void Schedule::begin_among_few(const Communicator& comm, int tag) {
-  comm_ = &comm;
+  comm_ = Ref(&comm);
   tag_ = tag;
 }
 
 void Schedule::clear() {
+  comm_ = {};
   steps_.clear();
   scratch_.clear();
   types_.clear();

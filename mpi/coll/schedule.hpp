@@ -17,7 +17,7 @@ class Schedule final : public Task {
  public:
   explicit Schedule(Messenger& messenger) : messenger_(messenger) {}
 
-  /// Begins the next collective on `comm`, which must outlive it. Members must begin theirs in the same order.
+  /// Begins the next collective on `comm`. Members must begin theirs in the same order.
   void begin(Communicator& comm);
   /// For a collective that only some members of `comm` take part in. They name it by `tag`, which is not negative.
   void begin_among_few(const Communicator& comm, int tag);
@@ -56,7 +56,7 @@ class Schedule final : public Task {
   void perform(const Step& step);
 
   Messenger& messenger_;
-  const Communicator* comm_ = nullptr;
+  Ref<const Communicator> comm_;
   int tag_ = 0;
   Reduction reduction_;
   std::vector<Step> steps_;

@@ -6,7 +6,7 @@ Core::Core(Registry& objects, EngineLock& lock, const shm::Segment& segment, con
            bool has_own_core, CommunicatorFactory::UniqueNumbers unique)
     : registry(objects),
       engine(segment, objects.self(), news, lock, has_own_core),
-      factory(collectives, point_to_point, std::move(unique)) {}
+      factory(collectives, std::move(unique)) {}
 
 void Core::restart() {
   engine.restart();

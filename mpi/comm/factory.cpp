@@ -133,8 +133,12 @@ Ref<Communicator> CommunicatorFactory::connect(Communicator& local, int local_le
                                                int remote_leader, int tag) {
   const bool is_leader = local.rank() == local_leader;
   const auto swap_with_leader = [&](const Buffer& ours, const Buffer& theirs) {
-    Status status;
-    if (is_leader) point_to_point_.exchange(*bridge, {ours, remote_leader, tag}, {theirs, remote_leader, tag}, status);
+    if (!is_leader) return;
+    collectives_.run_steps([&](Schedule& schedule) {  // out of reach of the program's wildcard receives
+      schedule.begin_among_few(*bridge, tag);
+      schedule.send(remote_leader, ours);
+      schedule.receive(remote_leader, theirs);
+    });
   };
   const Offer ours{is_leader ? new_context() : Context{}, local.size()};
   Offer theirs{};

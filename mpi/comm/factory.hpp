@@ -7,7 +7,6 @@
 
 #include "mpi/coll/collectives.hpp"
 #include "mpi/objects/communicator.hpp"
-#include "mpi/p2p/point_to_point.hpp"
 
 namespace encore::mpi {
 
@@ -20,8 +19,8 @@ class CommunicatorFactory {
   /// Returns a number that the job has never seen.
   using UniqueNumbers = std::function<std::uint64_t()>;
 
-  CommunicatorFactory(Collectives& collectives, PointToPoint& point_to_point, UniqueNumbers unique)
-      : collectives_(collectives), point_to_point_(point_to_point), unique_(std::move(unique)) {}
+  CommunicatorFactory(Collectives& collectives, UniqueNumbers unique)
+      : collectives_(collectives), unique_(std::move(unique)) {}
 
   /// With the topology, and without the hints and attributes.
   Ref<Communicator> duplicate(Communicator& parent);
@@ -53,7 +52,6 @@ class CommunicatorFactory {
   std::array<Offer, 2> swap_offers(Communicator& inter, std::int64_t value);
 
   Collectives& collectives_;
-  PointToPoint& point_to_point_;
   UniqueNumbers unique_;
 };
 

@@ -42,8 +42,8 @@ inline std::byte* displaced(std::byte* address, std::int64_t bytes) {
 /// The first byte of a buffer whose type is dense.
 inline std::byte* dense_data(const Buffer& buffer) { return displaced(buffer.address, buffer.type->true_lb()); }
 
-void pack_scattered(const Buffer& from, std::int64_t offset, std::span<std::byte> to);
-void unpack_scattered(const Buffer& to, std::int64_t offset, std::span<const std::byte> from);
+[[gnu::noinline]] void pack_scattered(const Buffer& from, std::int64_t offset, std::span<std::byte> to);
+[[gnu::noinline]] void unpack_scattered(const Buffer& to, std::int64_t offset, std::span<const std::byte> from);
 
 /// Fills `to` with the packed stream from `offset` on. That range must lie within the stream.
 inline void pack(const Buffer& from, std::int64_t offset, std::span<std::byte> to) {

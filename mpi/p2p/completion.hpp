@@ -43,6 +43,7 @@ class Completion {
     if (!until(blocking, [&] { return find_done(list, index); })) return false;
     if (index == undefined) {
       status.set(0, {});
+      status.set_error(0, ErrorClass::success);
       return true;
     }
     Request& request = *list.find(index);
@@ -60,12 +61,9 @@ class Completion {
   template <typename List, typename Statuses>
   void some(Blocking blocking, List list, int& count, std::span<int> indices, Statuses statuses) {
     int first = undefined;
-    count = 0;
-    if (!until(blocking, [&] { return find_done(list, first); })) return;
-    if (first == undefined) {
-      count = undefined;
-      return;
-    }
+    const bool is_settled = until(blocking, [&] { return find_done(list, first); });
+    count = is_settled && first == undefined ? undefined : 0;
+    if (first == undefined) return;
     std::optional<CommunicatorError> failure;
     for (int i = first; i < list.size(); ++i) {
       const Request* request = list.find(i);
@@ -104,7 +102,7 @@ class Completion {
     return !any_active;
   }
 
-  /// The standard sets the statuses' error fields only if the call fails, and then in all of them.
+  /// The standard sets the statuses' error fields only if the call fails, and for null requests.
   template <typename List, typename Statuses>
   void retire_among_many(List& list, int index, Statuses& statuses, int place,
                          std::optional<CommunicatorError>& failure) {
@@ -112,14 +110,18 @@ class Completion {
     const Status outcome = request != nullptr ? request->status() : Status{};
     statuses.set(place, outcome);
     if (outcome.error != ErrorClass::success && !failure) [[unlikely]] {
-      failure.emplace(Error(ErrorClass::in_status, text("request ", index, ": ", request->error().what())),
-                      request->communicator);
+      note_failure(failure, index, *request);
       for (int earlier = 0; earlier < place; ++earlier) statuses.set_error(earlier, ErrorClass::success);
     }
-    if (failure) statuses.set_error(place, outcome.error);
+    if (failure || request == nullptr) statuses.set_error(place, outcome.error);
     if (request == nullptr) return;
     list.clear(index);
     requests_.remove(*request);
+  }
+
+  [[gnu::noinline]] static void note_failure(std::optional<CommunicatorError>& failure, int index, Request& request) {
+    failure.emplace(Error(ErrorClass::in_status, text("request ", index, ": ", request.error().what())),
+                    request.communicator);
   }
 
   [[noreturn, gnu::noinline]] void retire_and_throw(Request& request) {

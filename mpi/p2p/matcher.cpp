@@ -10,7 +10,7 @@ constexpr std::size_t max_spare_bytes = std::size_t{1} << 20;
 
 }  // namespace
 
-Arrival& Matcher::hold(const Envelope& message, std::size_t storage_bytes) {
+[[gnu::noinline]] Arrival& Matcher::hold(const Envelope& message, std::size_t storage_bytes) {
   if (spare_ == nullptr) spare_ = &arrivals_.emplace_back();
   Arrival& arrival = *spare_;
   const std::size_t spare_capacity = arrival.capacity;
@@ -21,6 +21,7 @@ Arrival& Matcher::hold(const Envelope& message, std::size_t storage_bytes) {
   }
   spare_ = arrival.next;
   spare_bytes_ -= spare_capacity;
+  held_bytes_ += arrival.capacity;
 
   arrival.envelope = message;
   held_.insert(arrival);
@@ -45,6 +46,7 @@ Arrival* Matcher::search(const Envelope& receive) {
 
 void Matcher::release(Arrival& arrival) {
   held_.remove(arrival);
+  held_bytes_ -= arrival.capacity;
   (arrival.older != nullptr ? arrival.older->newer : oldest_) = arrival.newer;
   (arrival.newer != nullptr ? arrival.newer->older : newest_) = arrival.older;
   if (spare_bytes_ + arrival.capacity > max_spare_bytes) {

@@ -60,6 +60,8 @@ class Matcher {
   Arrival* find_arrival(const Envelope& receive) { return oldest_ == nullptr ? nullptr : search(receive); }
   [[nodiscard]] const Arrival* oldest_arrival() const { return oldest_; }
   void release(Arrival& arrival);
+  /// The storage of all held messages.
+  [[nodiscard]] std::size_t held_bytes() const { return held_bytes_; }
 
   /// Forgets every receive and message.
   void clear();
@@ -80,6 +82,7 @@ class Matcher {
   Arrival* newest_ = nullptr;
   std::deque<Arrival> arrivals_;  // owns them, held or spare
   Arrival* spare_ = nullptr;
+  std::size_t held_bytes_ = 0;
   std::size_t spare_bytes_ = 0;
 };
 

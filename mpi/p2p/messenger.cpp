@@ -9,7 +9,7 @@ namespace {
 using Due = Transfer::Due;
 
 // A rendezvous costs a round trip, which is small beside the copy from 128 KiB on. In a large job the limit is lower,
-// so that one early message from every peer fits the budget.
+// so that one early message from every peer takes at most 2 MiB.
 std::int64_t eager_limit_for(int processes) { return std::clamp((2 << 20) / processes, 16 << 10, 128 << 10); }
 
 // The two ends of a rendezvous name their transfers by address. Only the process that made a name reads it.
@@ -64,7 +64,7 @@ void Messenger::start_send(Transfer& send, ProcessId peer, const Envelope& envel
   submit(send);
 }
 
-void Messenger::submit(Transfer& transfer) {
+[[gnu::noinline]] void Messenger::submit(Transfer& transfer) {
   Peer& peer = peers_[number(transfer.peer)];
   // An acceptance has no place in the order of messages, and the peer is idle until it comes.
   if ((peer.first_queued == nullptr || transfer.due == Due::acceptance) && push(transfer)) return;
@@ -77,6 +77,10 @@ void Messenger::submit(Transfer& transfer) {
 /// Returns whether all that was due is on the wire.
 bool Messenger::push(Transfer& transfer) {
   const std::uint64_t name = name_of(transfer);
+  if (transfer.due == Due::message && transfer.message_bytes > short_bytes &&
+      endpoint_.segment().mailbox(transfer.peer).congested.load(std::memory_order_relaxed)) {
+    transfer.due = Due::offer;
+  }
   switch (transfer.due) {
     case Due::offer:
       return endpoint_.try_send(transfer.peer, offer, header_of(transfer.envelope, transfer.message_bytes), sizeof name,
@@ -98,7 +102,7 @@ bool Messenger::push(Transfer& transfer) {
 }
 
 bool Messenger::push_payload(Transfer& send, Handler handler, const shm::Header& header) {
-  const std::int64_t bytes = std::min(fragment_bytes, send.message_bytes - send.moved_bytes);
+  const std::int64_t bytes = std::min(endpoint_.best_payload_bytes(send.peer), send.message_bytes - send.moved_bytes);
   const auto fill_room = [&](std::span<std::byte> room) { pack(send.buffer, send.moved_bytes, room); };
   if (!endpoint_.try_send(send.peer, handler, header, bytes, fill_room)) return false;
   send.moved_bytes += bytes;
@@ -137,6 +141,13 @@ void Messenger::start_receive(Transfer& receive, const Envelope& envelope, const
     peer.filling_arrival = nullptr;
   }
   matcher_.release(*arrival);
+  publish_congestion();
+}
+
+inline void Messenger::publish_congestion() {
+  std::atomic<bool>& published = endpoint_.mailbox().congested;
+  const bool is_congested = matcher_.held_bytes() > congestion_bytes;
+  if (published.load(std::memory_order_relaxed) != is_congested) published.store(is_congested);
 }
 
 void Messenger::cancel_receive(Transfer& receive) {
@@ -191,6 +202,7 @@ bool Messenger::progress() noexcept {
   arrival.partner = 0;
   fill(arrival, packet.payload);
   peer.filling_arrival = &arrival;
+  publish_congestion();
   return true;
 }
 

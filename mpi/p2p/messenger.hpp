@@ -3,6 +3,8 @@
 // A message up to the eager limit goes out at once, as one `message` packet and any number of `fragment`s. A longer
 // or synchronous one is a rendezvous: `offer`, `acceptance` once a receive matches, then `data`. Only the owner of a
 // buffer ever touches it, so forgetting a transfer is enough to release its buffer.
+//
+// A receiver that holds too many early messages says that it is congested. Then all but short ones are rendezvous.
 #pragma once
 
 #include <cstdint>
@@ -23,7 +25,7 @@ class Messenger {
   /// Sends a short message without a Transfer, if that can be done at once.
   bool try_send_now(ProcessId peer, const Envelope& envelope, const Buffer& buffer) {
     const std::int64_t bytes = buffer.bytes();
-    if (bytes > fragment_bytes || peers_[number(peer)].first_queued != nullptr) return false;
+    if (bytes > short_bytes || peers_[number(peer)].first_queued != nullptr) return false;
     const auto fill = [&](std::span<std::byte> room) { pack(buffer, 0, room); };
     if (!endpoint_.try_send(peer, message, header_of(envelope, bytes), bytes, fill)) return false;
     ++balance_;
@@ -50,7 +52,9 @@ class Messenger {
  private:
   enum Handler : std::uint8_t { message, fragment, offer, acceptance, data };
 
-  static constexpr std::int64_t fragment_bytes = shm::Endpoint::max_payload_bytes;
+  /// Programs rely on messages this short never waiting for their receive, though the standard doesn't promise it.
+  static constexpr std::int64_t short_bytes = 16 << 10;
+  static constexpr std::size_t congestion_bytes = std::size_t{4} << 20;
 
   struct Peer {
     Transfer* first_queued = nullptr;
@@ -70,6 +74,7 @@ class Messenger {
   bool push(Transfer& transfer);
   bool push_payload(Transfer& send, Handler handler, const shm::Header& header);
   bool push_queues();
+  void publish_congestion();
 
   void match(Transfer& receive, ProcessId sender, const Envelope& envelope, std::int64_t message_bytes);
   void accept(Transfer& receive, std::uint64_t partner);

@@ -101,12 +101,14 @@ std::optional<Status> PointToPoint::look_for(const Communicator& comm, int sourc
 }
 
 Status PointToPoint::probe(const Communicator& comm, int source, int tag) {
+  const Ref held(&comm);
   std::optional<Status> found;
   engine_.wait_until([&] { return (found = look_for(comm, source, tag)).has_value(); });
   return *found;
 }
 
 std::optional<Status> PointToPoint::try_probe(const Communicator& comm, int source, int tag) {
+  const Ref held(&comm);
   std::optional<Status> found;
   engine_.test([&] { return (found = look_for(comm, source, tag)).has_value(); });
   return found;

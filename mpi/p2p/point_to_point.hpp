@@ -34,7 +34,7 @@ class PointToPoint {
   Status probe(const Communicator& comm, int source, int tag);
   std::optional<Status> try_probe(const Communicator& comm, int source, int tag);
 
-  /// A send is never cancelled, which the standard allows.
+  /// A send is never cancelled; it completes as usual.
   void cancel(Request& request);
 
   /// Buffered sends copy to the heap. The attached buffer only sets how much they may hold, and is never touched.

@@ -7,7 +7,7 @@ Status Request::status() const {
   return {.error = task->error() != nullptr ? task->error()->error_class() : ErrorClass::success};
 }
 
-CommunicatorError Request::error() const {
+[[gnu::noinline]] CommunicatorError Request::error() const {
   return {kind == Kind::collective ? *task->error() : error_of(transfer), communicator};
 }
 

@@ -2,7 +2,7 @@
 
 namespace encore::mpi {
 
-Error error_of(const Transfer& receive) {
+[[gnu::noinline]] Error error_of(const Transfer& receive) {
   return {receive.status.error, text(receive.message_bytes, " bytes from rank ", receive.status.source, " (tag ",
                                      receive.status.tag, ") don't fit a ", receive.status.bytes, "-byte buffer")};
 }

@@ -16,6 +16,7 @@ Endpoint::Endpoint(const Segment& segment, ProcessId self)
       self_(self),
       mailbox_(segment.mailbox(self)),
       cell_mask_(segment.ring_cells() - 1),
+      ring_payload_bytes_(segment.ring_bytes() / 4),
       outlets_(segment.processes()) {
   reset();
 }
@@ -28,7 +29,7 @@ void Endpoint::reset() {
   for (std::size_t chunk = pool_chunks; chunk-- > 0;) free_chunks_.push_back(static_cast<std::uint8_t>(chunk));
 }
 
-Endpoint::Outlet& Endpoint::open_outlet(ProcessId peer) {
+[[gnu::noinline]] Endpoint::Outlet& Endpoint::open_outlet(ProcessId peer) {
   auto outlet = std::make_unique<Outlet>();
   outlet->ring = segment_.ring(self_, peer);
   outlet->receiver = &segment_.mailbox(peer);
@@ -38,7 +39,7 @@ Endpoint::Outlet& Endpoint::open_outlet(ProcessId peer) {
   return *(outlets_[number(peer)] = std::move(outlet));
 }
 
-void Endpoint::open_inlets() {
+[[gnu::noinline]] void Endpoint::open_inlets() {
   const std::uint32_t openings = mailbox_.openings.load();
   std::array<std::uint64_t, max_processes / 64> known{};
   for (const Inlet& inlet : inlets_)
@@ -52,7 +53,7 @@ void Endpoint::open_inlets() {
   openings_seen_ = openings;
 }
 
-void Endpoint::reclaim(Outlet& outlet) {
+[[gnu::noinline]] void Endpoint::reclaim(Outlet& outlet) {
   const std::uint32_t consumed = outlet.ring.head->consumed.load(std::memory_order_acquire);
   if (consumed == outlet.consumed) return;
   for (std::uint32_t packet = outlet.consumed; packet != consumed && outlet.chunks_held > 0; ++packet) {
@@ -80,15 +81,23 @@ Endpoint::Room Endpoint::take_ring_bytes(Outlet& outlet, std::size_t bytes) {
   return {outlet.ring.bytes + offset, Placement::in_ring, offset};
 }
 
+[[gnu::noinline]] bool Endpoint::has_free_chunk() {
+  if (!free_chunks_.empty()) return true;
+  for (const auto& outlet : outlets_) {
+    if (outlet && outlet->chunks_held > 0) reclaim(*outlet);
+  }
+  return !free_chunks_.empty();
+}
+
+std::int64_t Endpoint::best_payload_bytes(ProcessId peer) {
+  const Outlet* outlet = outlets_[number(peer)].get();
+  const bool is_starved = (outlet == nullptr || outlet->chunks_held == 0) && !has_free_chunk();
+  return is_starved ? ring_payload_bytes_ : max_payload_bytes;
+}
+
 Endpoint::Room Endpoint::take_chunk(Outlet& outlet) {
   if (outlet.chunks_held >= chunks_per_peer) reclaim(outlet);
-  if (outlet.chunks_held >= chunks_per_peer) return {};
-  if (free_chunks_.empty()) {
-    for (const auto& other : outlets_) {
-      if (other && other->chunks_held > 0) reclaim(*other);
-    }
-    if (free_chunks_.empty()) return {};
-  }
+  if (outlet.chunks_held >= chunks_per_peer || !has_free_chunk()) return {};
   const auto offset = static_cast<std::uint32_t>(free_chunks_.back() * chunk_bytes);
   free_chunks_.pop_back();
   ++outlet.chunks_held;

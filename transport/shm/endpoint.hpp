@@ -36,6 +36,10 @@ class Endpoint {
   template <typename Fill>
   bool try_send(ProcessId peer, std::uint8_t handler, const Header& header, std::size_t bytes, Fill&& fill);
 
+  /// The most that the next packet to `peer` should carry. It is less than the maximum while other peers hold the
+  /// whole pool, since those may not read for a long time.
+  std::int64_t best_payload_bytes(ProcessId peer);
+
   /// Gives waiting packets to `deliver(const Packet&)`, which returns whether to go on with the same sender.
   /// Returns whether there were any.
   template <typename Deliver>
@@ -82,6 +86,7 @@ class Endpoint {
   Outlet& open_outlet(ProcessId peer);
   void open_inlets();
   void reclaim(Outlet& outlet);
+  bool has_free_chunk();
   Room take_ring_bytes(Outlet& outlet, std::size_t bytes);
   Room take_chunk(Outlet& outlet);
 
@@ -89,6 +94,7 @@ class Endpoint {
   ProcessId self_;
   Mailbox& mailbox_;
   std::uint32_t cell_mask_;
+  std::uint32_t ring_payload_bytes_;
   std::uint32_t openings_seen_ = 0;
   std::vector<std::unique_ptr<Outlet>> outlets_;  // by peer; made on first use
   std::vector<Inlet> inlets_;                     // only the peers that have sent something
@@ -108,7 +114,7 @@ template <typename Fill>
   Cell& cell = outlet.ring.cells[index];
   Room room{cell.payload.data()};
   if (bytes > inline_bytes) {
-    room = bytes <= segment_.ring_bytes() / 4 ? take_ring_bytes(outlet, bytes) : take_chunk(outlet);
+    room = bytes <= ring_payload_bytes_ ? take_ring_bytes(outlet, bytes) : take_chunk(outlet);
     if (room.data == nullptr) return false;
   }
   fill(std::span(room.data, bytes));

@@ -24,7 +24,7 @@ Patience Patience::choose(bool has_own_core) {
   fail(ErrorClass::arg, settings::wait.name, " is '", mode, "'; use auto, spin, yield or sleep");
 }
 
-void Idler::rest() {
+[[gnu::noinline]] void Idler::rest() {
   if (phase_ == Phase::fresh) {
     phase_ = Phase::yielding;
     yields_ = 0;

@@ -58,6 +58,7 @@ struct alignas(isolation_bytes) Mailbox {
   std::atomic<std::uint32_t> asleep;    // set by the owner, cleared by whoever wakes it
   std::atomic<std::uint32_t> openings;  // counts changes of `senders`; raised by the senders
   std::atomic<Threading> threading;
+  std::atomic<bool> congested;  // the owner holds many messages that it has no receive for
   alignas(isolation_bytes) std::array<std::atomic<std::uint64_t>, max_processes / 64> senders;  // each sets its bit
   alignas(isolation_bytes) std::atomic<std::uint64_t> reading;  // the tag of the round that the owner reads, or 0
   std::array<Slot, 2> slots;

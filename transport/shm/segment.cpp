@@ -87,6 +87,7 @@ void Segment::reset() const {
     for (auto& word : box.senders) word.store(0, std::memory_order_relaxed);
     for (Slot& slot : box.slots) slot.tag.store(0, std::memory_order_relaxed);
     box.reading.store(0, std::memory_order_relaxed);
+    box.congested.store(false, std::memory_order_relaxed);
     box.openings.store(0);
   }
 }

@@ -205,5 +205,20 @@ TEST_F(Intercommunicator, MergesWithTheHighGroupLast) {
   expect_members(either_way, comm_members(either_way));
 }
 
+TEST(IntercommunicatorCreation, IsNotDisturbedByAPendingWildcardReceive) {
+  if (world_size() < 2) GTEST_SKIP();
+  int unused[8];
+  int cancelled = 0;
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Status status;
+  MPI_Irecv(unused, 8, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &request);
+  Comm inter;
+  MPI_Intercomm_create(split_world(world_rank() % 2, 0), 0, MPI_COMM_WORLD, 1 - world_rank() % 2, 7, inter.out());
+  MPI_Cancel(&request);
+  MPI_Wait(&request, &status);
+  MPI_Test_cancelled(&status, &cancelled);
+  EXPECT_TRUE(cancelled);
+}
+
 }  // namespace
 }  // namespace encore::test

@@ -247,6 +247,25 @@ TEST(Transfer, LongMessagesMayBeReceivedInAnyOrder) {
   MPI_Waitall(messages, requests, MPI_STATUSES_IGNORE);
 }
 
+TEST(Transfer, AReceiverStopsTakingInLongMessagesThatItHasNoReceiveFor) {
+  constexpr int messages = 200;
+  constexpr int count = 25000;
+  const Ints sent = ints(count, 5);
+  MPI_Request requests[messages];
+  for (MPI_Request& request : requests) MPI_Isend(sent.data(), count, MPI_INT, 0, 0, MPI_COMM_SELF, &request);
+  MPI_Sendrecv(nullptr, 0, MPI_INT, 0, 1, nullptr, 0, MPI_INT, 0, 1, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+  int completed = 0;
+  int indices[messages];
+  MPI_Testsome(messages, requests, &completed, indices, MPI_STATUSES_IGNORE);
+  EXPECT_LT(completed, messages / 2);
+  for (int i = 0; i < messages; ++i) {
+    Ints received(count);
+    MPI_Recv(received.data(), count, MPI_INT, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+    ASSERT_TRUE(same(received, sent));
+  }
+  MPI_Waitall(messages, requests, MPI_STATUSES_IGNORE);
+}
+
 TEST(Transfer, ASendProgressesWhileItsRankWaitsInACollective) {
   constexpr int count = 1 << 20;
   const Ints sent = ints(count, 3);

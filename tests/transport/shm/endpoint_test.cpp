@@ -75,6 +75,14 @@ TEST(Endpoint, APeerThatDoesNotReadLeavesRoomForOthers) {
   EXPECT_GT(flood(sender, 2, Endpoint::max_payload_bytes), 0);
 }
 
+TEST(Endpoint, PeersThatHoldTheWholePoolDoNotStopAnother) {
+  const Segment segment = Segment::create(16);
+  Endpoint sender(segment, ProcessId{0});
+  for (int peer = 1; peer < 15; ++peer) flood(sender, peer, Endpoint::max_payload_bytes);
+  ASSERT_FALSE(send(sender, 15, 0, Endpoint::max_payload_bytes));
+  EXPECT_TRUE(send(sender, 15, 0, sender.best_payload_bytes(ProcessId{15})));
+}
+
 TEST(Endpoint, NothingFromBeforeAResetIsDelivered) {
   const Segment segment = Segment::create(2);
   Endpoint sender(segment, ProcessId{0});
