@@ -1,9 +1,12 @@
 #include "stages/participant.hpp"
 
+#include <unistd.h>
+
 #include <csignal>
 #include <cstdio>
 
 #include "stages/refusal.hpp"
+#include "support/log.hpp"
 
 namespace encore::stages {
 
@@ -44,17 +47,29 @@ bool Participant::is_revoked() const { return Generation{board_.news().load()} !
   if (is_in_prologue_ && (must_join_ || is_revoked())) core_.engine.sleep_until([] { return false; });
   if (!is_revoked()) return true;
   notice_fault();
+  check_hearing(call);
   return false;
 }
 
 void Participant::on_news() {
-  if (!admits_despite_news("a call")) fail(ErrorClass::try_reload, mpi::fault_text);
+  if (admits_despite_news("a call")) return;
+  core_.engine.abandon();  // this call may have begun transfers since the fault was noticed
+  fail(ErrorClass::try_reload, mpi::fault_text);
 }
 
 void Participant::notice_fault() {
   if (std::exchange(knows_of_fault_, true)) return;
   core_.engine.abandon();
   tell(NoticeKind::noticed_fault);
+}
+
+void Participant::check_hearing(const char* call) {
+  const Deafness::Finding finding = deafness_.count_refused_call();
+  if (finding == Deafness::Finding::none) return;
+  const bool is_deaf = finding == Deafness::Finding::deaf;
+  log_line(text("encore: rank ", seat_.rank, " keeps calling ", call, ", which returns MPIX_TRY_RELOAD; ",
+                is_deaf ? "it is started again" : "the recovery waits for its MPIX_Checkpoint_read"));
+  if (is_deaf) ::_exit(1);  // after a fault that it knows of, that is no failure (rule 15)
 }
 
 SavedHandles& Participant::handles() {
@@ -73,6 +88,7 @@ void Participant::end_prologue() {
   has_prologue_buffer_ = core_.point_to_point.attached_buffer().has_value();
   core_.registry.enter(mpi::Origin::loop);
   if (must_join_) return recover();
+  if (generation_ != Generation{0}) handles_.rewind(verdict_.epoch());  // drops what the prologue has listed
   tell(NoticeKind::entered_loop);
   core_.engine.expect_news(number(generation_));
   inject_if_due();
@@ -101,6 +117,7 @@ void Participant::recover() {
   } while (is_revoked());
   must_join_ = false;
   knows_of_fault_ = false;
+  deafness_ = {};
   verdict_ = board_.commit().verdict();
   core_.restart();
   if (!has_prologue_buffer_) core_.point_to_point.forget_buffer();
@@ -118,7 +135,13 @@ CommitOutcome Participant::vote(bool objects) {
     for (int rank = 0; rank < seat_.size; ++rank) shm::wake(core_.engine.segment().mailbox(ProcessId{rank}));
   }
   protocol::Verdict now;
-  core_.engine.wait_until([&] { return (now = words.verdict()) != verdict_; });
+  try {
+    core_.engine.wait_until([&] { return (now = words.verdict()) != verdict_; });
+  } catch (const Error&) {
+    // Another thread met the fault first. If it has also recovered, this attempt is history; if not, it may have won.
+    if (!knows_of_fault_) throw;
+    now = words.verdict();
+  }
   const CommitOutcome outcome = protocol::CommitWords::outcome(verdict_, now);
   verdict_ = now;
   return outcome;
@@ -157,16 +180,17 @@ void Participant::inject_if_due() {
 
 void Participant::finalize() {
   std::fflush(nullptr);
-  if (must_join_) end_prologue();
   // From here on the agent deals with any fault by itself, and this is no communication of a prologue.
   has_prologue_communicated_ = true;
   core_.engine.expect_news(number(generation_));
   tell(NoticeKind::finalizing);
+  const auto is_complete = [&] { return board_.is_complete(); };
   try {
-    core_.engine.wait_until([&] { return board_.is_complete(); });  // others may still need this rank's sends
-  } catch (const Error&) {
-    core_.engine.sleep_until([&] { return board_.is_complete(); });
+    if (!must_join_) core_.engine.wait_until(is_complete);  // others may still need this rank's sends
+  } catch (const Error& error) {
+    invariant(error.error_class() == ErrorClass::try_reload, "only a fault ends a wait");
   }
+  core_.engine.sleep_until(is_complete);
 }
 
 void Participant::announce_abort(int code, const std::string& cause) { tell(NoticeKind::aborting, code, cause); }

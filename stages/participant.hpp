@@ -8,6 +8,7 @@
 
 #include "mpi/comm/core.hpp"
 #include "runtime/bootstrap/membership.hpp"
+#include "stages/deafness.hpp"
 #include "stages/saved_handles.hpp"
 
 namespace encore::stages {
@@ -41,6 +42,7 @@ class Participant final : public mpi::FaultObserver {
   void declare_resilient();
   [[nodiscard]] bool is_revoked() const;
   void notice_fault();
+  void check_hearing(const char* call);
   void end_prologue();
   void recover();
   protocol::CommitOutcome vote(bool objects);
@@ -53,6 +55,7 @@ class Participant final : public mpi::FaultObserver {
   const runtime::Seat seat_;
   Generation generation_;
   protocol::Verdict verdict_;  // no commit happens without this rank, so its epoch is always the current one
+  Deafness deafness_;
   bool is_resilient_ = false;
   bool is_in_prologue_ = true;
   bool has_prologue_communicated_ = false;

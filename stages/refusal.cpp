@@ -16,10 +16,11 @@ struct Finding {
 /// have arrived too. It is no ordinary collective, since an unfinished one may be the very cause of the refusal.
 std::vector<Finding> tell_everyone(mpi::Core& core, const Finding& mine) {
   const mpi::Communicator& world = core.registry.world();
-  const mpi::Communicator inquiry(mpi::inquiry_context, world.local_group(), {}, world.rank(), {});
+  const auto inquiry = make_ref<mpi::Communicator>(mpi::inquiry_context, world.local_group(), Ref<mpi::Group>(),
+                                                   world.rank(), world.error_handler);
   std::vector<Finding> findings(world.size());
   core.collectives.run_steps([&](mpi::Schedule& schedule) {
-    schedule.begin_among_few(inquiry, 0);
+    schedule.begin_among_few(*inquiry, 0);
     for (int rank = 0; rank < world.size(); ++rank) {
       schedule.receive(rank, mpi::byte_buffer(&findings[rank], sizeof(Finding)));
       schedule.send(rank, mpi::byte_buffer(&mine, sizeof mine));

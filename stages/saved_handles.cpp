@@ -29,7 +29,14 @@ void SavedHandles::serialize() {
     const Serializer serializer = serializers_[lists.size()];
     lists.push_back(serializer.call(serializer.function));
   }
-  serialize::Snapshot snapshot = serialize::capture(registry_, lists);
+  serialize::Snapshot snapshot;
+  try {
+    snapshot = serialize::capture(registry_, lists);
+  } catch (const Error& error) {
+    listing_error_ = error;
+    throw;
+  }
+  listing_error_.reset();
   if (listed_ == snapshot) return;
   listed_ = std::move(snapshot);
   is_relisted_ = true;
@@ -38,6 +45,10 @@ void SavedHandles::serialize() {
 void SavedHandles::deserialize() {
   if (committed_record_.empty()) return;
   if (!committed_) committed_ = serialize::decode(registry_, committed_record_);
+  if (!listed_) {
+    listed_ = committed_;
+    revision_ = registry_.revision();
+  }
   serialize::Snapshot wanted = *committed_;
   wanted.resize(std::min(wanted.size(), deserializers_.size()));
   const std::vector<serialize::HandleLists> lists = serialize::hand_out(registry_, wanted);
@@ -62,6 +73,7 @@ void SavedHandles::free_all_stale() {
 }
 
 void SavedHandles::stage(Epoch committed) {
+  if (listing_error_) throw Error(*listing_error_);
   staged_record_ = serialize::encode(*listed_);
   if (staged_record_ != committed_record_) store_.stage(committed, staged_record_);
 }
@@ -79,6 +91,7 @@ void SavedHandles::rewind(Epoch committed) {
   committed_record_ = store_.rewind(committed);
   committed_.reset();
   listed_.reset();
+  listing_error_.reset();
   is_relisted_ = false;
 }
 

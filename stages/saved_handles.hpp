@@ -38,7 +38,9 @@ class SavedHandles {
   void free_all_stale();
 
   /// Whether an attempt to commit has anything to store. If so, stage() comes before the vote.
-  [[nodiscard]] bool has_changed() const { return is_relisted_ || (listed_ && registry_.revision() != revision_); }
+  [[nodiscard]] bool has_changed() const {
+    return is_relisted_ || listing_error_ || (listed_ && registry_.revision() != revision_);
+  }
   void stage(Epoch committed);
   /// After an attempt that followed stage(), unless a fault revoked it.
   void keep_staged();
@@ -53,9 +55,10 @@ class SavedHandles {
   std::vector<Serializer> serializers_;
   std::vector<Deserializer> deserializers_;
 
-  std::optional<serialize::Snapshot> listed_;  // absent until the first serialize() of a generation
+  std::optional<serialize::Snapshot> listed_;  // absent until a generation first serializes or deserializes
   bool is_relisted_ = false;                   // since the last commit
   std::uint64_t revision_ = 0;                 // the registry's, at the last commit
+  std::optional<Error> listing_error_;         // it bars checkpoints, which would lack the handles
   std::string staged_record_;
 
   std::string committed_record_;

@@ -83,7 +83,7 @@ void Agent::report() {
   bury();
 }
 
-runtime::Welcome Agent::seat(const runtime::Ticket& ticket, pid_t pid, Descriptor life_sign) {
+runtime::Seat Agent::seat(const runtime::Ticket& ticket, pid_t pid, Descriptor life_sign) {
   const int rank = ticket.rank;
   if (rank >= size()) fail(ErrorClass::other, "this job has no rank ", rank);
   Slot& slot = slots_[rank];
@@ -97,14 +97,13 @@ runtime::Welcome Agent::seat(const runtime::Ticket& ticket, pid_t pid, Descripto
   if (!slot.process->adopt(pid, std::move(life_sign))) fail(ErrorClass::other, "mpirun cannot see this process");
 
   const Supervisor::Admission admission = supervisor_.connected(rank);
-  return {.seat = {.rank = rank,
-                   .size = size(),
-                   .app_number = plan_.sections[rank],
-                   .has_own_core = placement_.has_own_core,
-                   .generation = memory_.board().commit().verdict().generation(),
-                   .joins_recovery = admission.joins_recovery,
-                   .kill_at_epoch = admission.kill_at_epoch},
-          .output_is_terminal = ::isatty(STDOUT_FILENO) != 0};
+  return {.rank = rank,
+          .size = size(),
+          .app_number = plan_.sections[rank],
+          .has_own_core = placement_.has_own_core,
+          .generation = memory_.board().commit().verdict().generation(),
+          .joins_recovery = admission.joins_recovery,
+          .kill_at_epoch = admission.kill_at_epoch};
 }
 
 void Agent::hear(int rank, const protocol::Notice& notice) {

@@ -65,7 +65,7 @@ class Agent : private Switchboard::Host {
     bool has_ended = false;
   };
 
-  runtime::Welcome seat(const runtime::Ticket& ticket, pid_t pid, Descriptor life_sign) override;
+  runtime::Seat seat(const runtime::Ticket& ticket, pid_t pid, Descriptor life_sign) override;
   void hear(int rank, const protocol::Notice& notice) override;
   void on_hint();
   void dismiss(int rank);

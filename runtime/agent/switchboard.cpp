@@ -55,11 +55,11 @@ void Switchboard::greet(Line& line, control::Frame hello) {
   if (hello.type != number(FrameType::hello) || hello.files.size() != 1) fail(ErrorClass::other, "expected a hello");
   const runtime::Ticket ticket = runtime::parse_ticket(hello.payload);
   if (ticket.secret != secret_) fail(ErrorClass::other, "ENCORE_AGENT does not hold this job's secret");
-  const runtime::Welcome welcome = host_.seat(ticket, line.channel->peer_pid(), std::move(hello.files[0]));
+  const runtime::Seat seat = host_.seat(ticket, line.channel->peer_pid(), std::move(hello.files[0]));
   line.rank = ticket.rank;
   // If the process has died meanwhile, its death is reported in the usual way.
   static_cast<void>(
-      line.channel->send(number(FrameType::welcome), runtime::encode(welcome),
+      line.channel->send(number(FrameType::welcome), runtime::encode(seat),
                          {memory_.board_file().get(), memory_.segment().file().get(), memory_.records().get()}));
 }
 

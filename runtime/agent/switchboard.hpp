@@ -18,7 +18,7 @@ class Switchboard {
    public:
     virtual ~Host() = default;
     /// Process `pid` holds a ticket of this job. Throws an Error that says why if it may not have the seat.
-    virtual runtime::Welcome seat(const runtime::Ticket& ticket, pid_t pid, Descriptor life_sign) = 0;
+    virtual runtime::Seat seat(const runtime::Ticket& ticket, pid_t pid, Descriptor life_sign) = 0;
     virtual void hear(int rank, const protocol::Notice& notice) = 0;
   };
 

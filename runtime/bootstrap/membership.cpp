@@ -71,7 +71,8 @@ class LaunchedMember final : public SeatedMember {
   control::Channel agent_;
 };
 
-/// A rank's streams are pipes, so stdio would hold back lines and prompts that it shows on a terminal.
+/// A rank's streams are pipes, so stdio would hold back lines and prompts that it shows on a terminal, and a rank
+/// that is killed would lose them.
 void buffer_as_on_a_terminal() {
   for (FILE* stream : {stdin, stdout}) {
     const bool is_unbuffered = ::__fbufsize(stream) == 1;
@@ -87,12 +88,12 @@ std::unique_ptr<Membership> join_through_agent(std::string_view ticket) {
   if (!answer) fail(ErrorClass::other, "mpirun closed the connection");
   if (answer->type == number(FrameType::refusal)) fail(ErrorClass::other, answer->payload);
 
-  const Welcome welcome = decode_welcome(*answer);
+  const Seat seat = decode_welcome(*answer);
   auto& files = answer->files;
   if (files.size() != 3) fail(ErrorClass::other, "mpirun sent ", files.size(), " memory files instead of 3");
-  if (welcome.output_is_terminal) buffer_as_on_a_terminal();
+  buffer_as_on_a_terminal();
   NodeMemory memory(std::move(files[0]), std::move(files[1]), std::move(files[2]));
-  return std::make_unique<LaunchedMember>(welcome.seat, std::move(memory), std::move(agent));
+  return std::make_unique<LaunchedMember>(seat, std::move(memory), std::move(agent));
 }
 
 }  // namespace

@@ -12,7 +12,7 @@ namespace {
 struct WelcomeWords {
   std::int32_t rank, size, app_number, has_own_core;
   Generation generation;
-  std::int32_t joins_recovery, kill_at_epoch, output_is_terminal;
+  std::int32_t joins_recovery, kill_at_epoch;
 };
 
 struct NoticeWords {
@@ -63,14 +63,12 @@ Ticket parse_ticket(std::string_view written) {
   return ticket;
 }
 
-std::string encode(const Welcome& welcome) {
-  const Seat& seat = welcome.seat;
+std::string encode(const Seat& seat) {
   return bytes_of(WelcomeWords{seat.rank, seat.size, seat.app_number, seat.has_own_core ? 1 : 0, seat.generation,
-                               seat.joins_recovery ? 1 : 0, number(seat.kill_at_epoch.value_or(Epoch{no_epoch})),
-                               welcome.output_is_terminal ? 1 : 0});
+                               seat.joins_recovery ? 1 : 0, number(seat.kill_at_epoch.value_or(Epoch{no_epoch}))});
 }
 
-Welcome decode_welcome(const control::Frame& frame) {
+Seat decode_welcome(const control::Frame& frame) {
   const auto words = words_of<WelcomeWords>(frame, FrameType::welcome);
   Seat seat{.rank = words.rank,
             .size = words.size,
@@ -79,7 +77,7 @@ Welcome decode_welcome(const control::Frame& frame) {
             .generation = words.generation,
             .joins_recovery = words.joins_recovery != 0};
   if (words.kill_at_epoch != no_epoch) seat.kill_at_epoch = Epoch{words.kill_at_epoch};
-  return {seat, words.output_is_terminal != 0};
+  return seat;
 }
 
 std::string encode(const protocol::Notice& notice) {

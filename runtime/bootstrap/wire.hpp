@@ -30,13 +30,8 @@ enum class FrameType : std::uint16_t {
   notice,
 };
 
-struct Welcome {
-  Seat seat;
-  bool output_is_terminal = false;
-};
-
-std::string encode(const Welcome& welcome);
-Welcome decode_welcome(const control::Frame& frame);
+std::string encode(const Seat& seat);
+Seat decode_welcome(const control::Frame& frame);
 
 /// A text that does not fit in a frame is cut short.
 std::string encode(const protocol::Notice& notice);

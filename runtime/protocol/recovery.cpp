@@ -61,7 +61,7 @@ void Recovery::notified(int rank, const Notice& notice) {
       if (is_heard) member.phase = Phase::parked;
       break;
     case NoticeKind::finalizing:
-      if (is_heard) on_finalizing(member);
+      if (is_heard) on_finalizing(rank);
       break;
     case NoticeKind::aborting:
       if (is_heard) on_aborting(rank, notice);
@@ -70,10 +70,15 @@ void Recovery::notified(int rank, const Notice& notice) {
   check_relaunch();
 }
 
-void Recovery::on_finalizing(Member& member) {
-  // Starting such a process again, alone, would only bring it back here.
-  if (member.phase == Phase::joining && relaunch_cause_.empty()) {
-    relaunch_cause_ = "a replacement called MPI_Finalize before its first MPIX_Get_fault_epoch";
+void Recovery::on_finalizing(int rank) {
+  Member& member = members_[rank];
+  // Starting such a process again, alone, would only bring it back here. And if the others are in the loop, they would
+  // wait for it there whoever is started again.
+  if (member.phase == Phase::joining) {
+    const std::string what =
+        text("the replacement of rank ", rank, " called MPI_Finalize before its first MPIX_Get_fault_epoch");
+    if (any_entered_loop_) return end_job(1, what);
+    if (relaunch_cause_.empty()) relaunch_cause_ = what;
   }
   member.phase = member.phase == Phase::noticed ? Phase::stranded : Phase::finalizing;
 }

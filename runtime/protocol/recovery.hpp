@@ -115,7 +115,7 @@ class Recovery {
     Ending ending;
   };
 
-  void on_finalizing(Member& member);
+  void on_finalizing(int rank);
   void on_aborting(int rank, const Notice& notice);
   void judge(Death death);
   void judge_fault(Death death);

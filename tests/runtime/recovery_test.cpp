@@ -185,7 +185,8 @@ TEST_F(RecoveryTest, AReplacementThatNeverEntersTheLoopIsNotRestartedForEver) {
   next();
   job.connected(1);
   tell({1}, finalizing);
-  EXPECT_EQ(next(), "kill1 kill0 kill2");
+  EXPECT_EQ(next(), "kill0 kill1 kill2");
+  EXPECT_EQ(job.status(), 1);
 }
 
 TEST_F(RecoveryTest, ADeliberateRollbackNeedsNoRelaunchAndCounts) {

@@ -12,6 +12,10 @@ class Threads(ScenarioTest):
                 outcome = run("blocked_threads", env={"ENCORE_WAIT": wait})
                 self.assert_recovered(outcome, Fault([2], 2), Fault([2], 3), Fault([2], 4))
 
+    def test_rule_5_a_commit_that_won_succeeds_though_another_thread_met_the_fault_first(self):
+        outcome = run("commit_wins_against_a_thread", ranks=2, options=("--inject", "kill:rank=1,epoch=1"))
+        self.assert_recovered(outcome, Fault([1], 1))
+
 
 if __name__ == "__main__":
     unittest.main()

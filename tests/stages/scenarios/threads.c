@@ -1,5 +1,6 @@
 // A fault under MPI_THREAD_MULTIPLE, while several threads of each survivor wait in different calls.
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
@@ -46,5 +47,42 @@ SCENARIO(blocked_threads, .list = list_copy, .threads = true) {
   while (rank < 2 && (started < THREADS || exchanges < 200)) usleep(200);
   fault(2);
   for (int i = 0; i < THREADS; i++) CHECK(pthread_join(threads[i], NULL) == 0);
+  return MPIX_TRY_RELOAD;
+}
+
+static pthread_t committer;
+static atomic_bool is_noticed;
+
+static void hold_until_noticed(int number) {
+  (void)number;
+  post("held");
+  while (!is_noticed) usleep(200);
+}
+
+// Keeps the committing thread in a signal handler from its vote until this thread has met the fault.
+static void* overtake_committer(void* unused) {
+  int code = MPI_SUCCESS;
+  await_blocked(0);
+  CHECK(pthread_kill(committer, SIGUSR1) == 0);
+  while (code == MPI_SUCCESS) OK(MPIX_FT_errno(&code));
+  is_noticed = true;
+  return unused;
+}
+
+// Rank 1 is killed as soon as epoch 1 is committed.
+SCENARIO(commit_wins_against_a_thread, .threads = true) {
+  if (epoch > 0) return MPI_SUCCESS;
+  OK(compute());
+  if (rank == 1) {
+    await("held");
+    return commit();
+  }
+  pthread_t thread;
+  committer = pthread_self();
+  signal(SIGUSR1, hold_until_noticed);
+  CHECK(pthread_create(&thread, NULL, overtake_committer, NULL) == 0);
+  about_to_block();
+  OK(commit());
+  CHECK(pthread_join(thread, NULL) == 0);
   return MPIX_TRY_RELOAD;
 }
