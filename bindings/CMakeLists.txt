@@ -1,4 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB cpp_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/encore/*.hpp)
 file(GLOB generator_inputs CONFIGURE_DEPENDS generator/*.py tables/*.table ${PROJECT_SOURCE_DIR}/include/*.in)
 
 # The same sources make one library for each binary interface; only the generated files differ.
@@ -11,7 +12,10 @@ function(encore_interface target interface soversion include_folder)
     DEPENDS ${generator_inputs}
     COMMENT "Generating the bindings of lib${target}"
     VERBATIM)
-  configure_file(${PROJECT_SOURCE_DIR}/include/encore/stages.hpp ${include_folder}/encore/stages.hpp COPYONLY)
+  file(MAKE_DIRECTORY ${include_folder}/encore)
+  foreach(header ${cpp_headers})
+    configure_file(${header} ${include_folder}/encore/ COPYONLY)
+  endforeach()
 
   add_library(${target} SHARED ${sources} ${generated}/functions.cpp ${generated}/constant_tables.hpp)
   add_library(Encore::${target} ALIAS ${target})

@@ -9,6 +9,7 @@
 #include "bindings/attribute_calls.hpp"
 #include "bindings/collective_arguments.hpp"
 #include "bindings/communicator_arguments.hpp"
+#include "bindings/data_calls.hpp"
 #include "bindings/datatype_arguments.hpp"
 #include "bindings/errors.hpp"
 #include "bindings/request_arguments.hpp"

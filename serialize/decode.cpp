@@ -5,6 +5,7 @@
 #include "serialize/code_address.hpp"
 #include "serialize/record.hpp"
 #include "serialize/vocabulary.hpp"
+#include "support/log.hpp"
 
 namespace encore::serialize {
 namespace {
@@ -56,7 +57,7 @@ class Decoder {
  public:
   explicit Decoder(const mpi::Registry& registry) : registry_(registry) {}
 
-  Snapshot decode(const json& record) {
+  Record decode(const json& record) {
     if (record.at("format") != record_format) {
       fail(ErrorClass::other, "it has format ", record.at("format").dump(),
            ", and this version of Encore reads format ", record_format);
@@ -64,16 +65,21 @@ class Decoder {
     for (const json& value : record.at("groups")) groups_.push_back(group_in(value));
     for (const json& value : record.at("communicators")) communicators_.push_back(communicator_in(value));
     for (const json& value : record.at("datatypes")) datatypes_.push_back(datatype_in(value));
-    Snapshot snapshot;
-    for (const json& lists : record.at("lists")) {
-      snapshot.push_back({list_in(lists.at("communicators"), communicators_, registry_.communicators),
-                          list_in(lists.at("groups"), groups_, registry_.groups),
-                          list_in(lists.at("datatypes"), datatypes_, registry_.datatypes)});
+    Record objects;
+    for (const json& lists : record.at("lists")) objects.lists.push_back(lists_in(lists));
+    for (const json& kept : record.value("kept", json::array())) {
+      objects.kept.emplace(text_in(kept.at("name")), lists_in(kept));
     }
-    return snapshot;
+    return objects;
   }
 
  private:
+  [[nodiscard]] ListedObjects lists_in(const json& lists) const {
+    return {list_in(lists.at("communicators"), communicators_, registry_.communicators),
+            list_in(lists.at("groups"), groups_, registry_.groups),
+            list_in(lists.at("datatypes"), datatypes_, registry_.datatypes)};
+  }
+
   template <typename T>
   static std::vector<Listed<T>> list_in(const json& entries, const std::vector<Ref<T>>& objects,
                                         const mpi::HandleTable<T>& table) {
@@ -96,11 +102,14 @@ class Decoder {
   }
 
   [[nodiscard]] Ref<mpi::ErrorHandler> handler_in(const json& value) const {
-    if (value.is_object()) {
-      return make_ref<mpi::ErrorHandler>(
-          resolve({text_in(value.at("module")), value.at("offset").get<std::uint64_t>()}));
-    }
-    return Ref(registry_.error_handlers.find(handle_of(word_in<mpi::ErrorHandler::Kind>(error_handler_words, value))));
+    using Kind = mpi::ErrorHandler::Kind;
+    const auto predefined = [this](Kind kind) { return Ref(registry_.error_handlers.find(handle_of(kind))); };
+    if (!value.is_object()) return predefined(word_in<Kind>(error_handler_words, value));
+    const CodeAddress address{text_in(value.at("module")), value.at("build"), value.at("offset")};
+    if (const Function function = resolve(address)) return make_ref<mpi::ErrorHandler>(function);
+    log_line(text("encore: rank ", registry_.self(), ": ", address.module.empty() ? "the program" : address.module,
+                  " is not the build that saved a communicator's error handler; it gets MPI_ERRORS_ARE_FATAL"));
+    return predefined(Kind::fatal);
   }
 
   [[nodiscard]] Ref<Communicator> communicator_in(const json& value) const {
@@ -144,7 +153,7 @@ class Decoder {
 
 }  // namespace
 
-Snapshot decode(const mpi::Registry& registry, std::string_view record) {
+Record decode(const mpi::Registry& registry, std::string_view record) {
   try {
     return Decoder(registry).decode(json::parse(record));
   } catch (const std::exception& cause) {

@@ -20,7 +20,7 @@ json describe_text(const std::string& bytes) {
 json describe_handler(const mpi::ErrorHandler& handler) {
   if (handler.kind != mpi::ErrorHandler::Kind::user) return error_handler_words.at(number(handler.kind));
   const CodeAddress address = locate(handler.function);
-  return {{"module", describe_text(address.module)}, {"offset", address.offset}};
+  return {{"module", describe_text(address.module)}, {"build", address.build}, {"offset", address.offset}};
 }
 
 json describe_topology(const mpi::Topology& topology) {
@@ -36,18 +36,25 @@ json describe_topology(const mpi::Topology& topology) {
 /// Writes each object once, after those that it depends on. Its id is its place among those of its kind.
 class Encoder {
  public:
-  json encode(const Snapshot& snapshot) {
+  json encode(const Record& record) {
     json lists = json::array();
-    for (const ListedObjects& listed : snapshot) {
-      lists.push_back({{"communicators", list(listed.communicators, "communicators")},
-                       {"groups", list(listed.groups, "groups")},
-                       {"datatypes", list(listed.datatypes, "datatypes")}});
-    }
+    for (const ListedObjects& listed : record.lists) lists.push_back(list_all(listed));
     record_["lists"] = std::move(lists);
+    for (const auto& [name, listed] : record.kept) {
+      json kept = list_all(listed);
+      kept["name"] = describe_text(name);
+      record_["kept"].push_back(std::move(kept));
+    }
     return std::move(record_);
   }
 
  private:
+  json list_all(const ListedObjects& listed) {
+    return {{"communicators", list(listed.communicators, "communicators")},
+            {"groups", list(listed.groups, "groups")},
+            {"datatypes", list(listed.datatypes, "datatypes")}};
+  }
+
   template <typename T>
   json list(const std::vector<Listed<T>>& entries, const char* kind) {
     json out = json::array();
@@ -111,6 +118,6 @@ class Encoder {
 
 }  // namespace
 
-std::string encode(const Snapshot& snapshot) { return Encoder().encode(snapshot).dump(); }
+std::string encode(const Record& record) { return Encoder().encode(record).dump(); }
 
 }  // namespace encore::serialize

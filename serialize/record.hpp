@@ -1,4 +1,4 @@
-// A snapshot as JSON and back. docs/stages.md states the format.
+// A record as JSON and back. docs/formats.md states the format.
 #pragma once
 
 #include <string>
@@ -9,10 +9,10 @@
 
 namespace encore::serialize {
 
-std::string encode(const Snapshot& snapshot);
+std::string encode(const Record& record);
 
 /// Makes the objects anew, without any communication. Those that are predefined, or that this process's prologue has
 /// made too, are taken from `registry`. Fails with the cause if the record is damaged or of a newer format.
-Snapshot decode(const mpi::Registry& registry, std::string_view record);
+Record decode(const mpi::Registry& registry, std::string_view record);
 
 }  // namespace encore::serialize

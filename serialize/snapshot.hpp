@@ -1,6 +1,8 @@
 // The objects that a program's serializers listed. A snapshot keeps them alive, even if the program frees them.
 #pragma once
 
+#include <map>
+#include <string>
 #include <vector>
 
 #include "mpi/objects/registry.hpp"
@@ -33,6 +35,15 @@ struct ListedObjects {
 
 /// One entry for each serializer.
 using Snapshot = std::vector<ListedObjects>;
+
+/// By name, each with one object.
+using KeptObjects = std::map<std::string, ListedObjects, std::less<>>;
+
+/// All the objects that a rank saves.
+struct Record {
+  Snapshot lists;
+  KeptObjects kept{};
+};
 
 /// Fails, naming the place, if a handle is neither null nor live, or a communicator is stale.
 Snapshot capture(const mpi::Registry& registry, const std::vector<HandleLists>& lists);

@@ -17,13 +17,13 @@ Participant::Participant(runtime::Membership& membership, mpi::Core& core)
     : membership_(membership),
       board_(membership.board()),
       core_(core),
-      handles_(core.registry, runtime::RecordStore(membership.records(), membership.seat().rank)),
+      state_(core.registry, membership.store()),
       seat_(membership.seat()),
       generation_(seat_.generation),
       verdict_(board_.commit().verdict()),
       must_join_(seat_.joins_recovery) {
   core.engine.observe_faults(*this);
-  if (!must_join_ && generation_ != Generation{0}) handles_.rewind(verdict_.epoch());  // all were started again
+  if (!must_join_ && has_past()) state_.rewind(verdict_.epoch());  // all were started again, or the job resumes
 }
 
 void Participant::tell(NoticeKind kind, std::int32_t value, std::string text) {
@@ -72,9 +72,14 @@ void Participant::check_hearing(const char* call) {
   if (is_deaf) ::_exit(1);  // after a fault that it knows of, that is no failure (rule 15)
 }
 
-SavedHandles& Participant::handles() {
+RankState& Participant::state() {
   declare_resilient();
-  return handles_;
+  return state_;
+}
+
+void Participant::note_protection(std::string_view name) {
+  if (!is_in_prologue_ || std::exchange(has_prologue_protected_, true)) return;
+  tell(NoticeKind::prologue_protected, 0, std::string(name));
 }
 
 bool Participant::has_fault() {
@@ -87,8 +92,9 @@ void Participant::end_prologue() {
   is_in_prologue_ = false;
   has_prologue_buffer_ = core_.point_to_point.attached_buffer().has_value();
   core_.registry.enter(mpi::Origin::loop);
+  state_.enter_loop();
   if (must_join_) return recover();
-  if (generation_ != Generation{0}) handles_.rewind(verdict_.epoch());  // drops what the prologue has listed
+  if (has_past()) state_.rewind(verdict_.epoch());  // drops what the prologue has listed
   tell(NoticeKind::entered_loop);
   core_.engine.expect_news(number(generation_));
   inject_if_due();
@@ -100,6 +106,7 @@ Epoch Participant::fault_epoch() {
 }
 
 void Participant::read_checkpoint() {
+  state_.regions.check_idle();
   std::fflush(nullptr);
   const bool is_joining = must_join_;
   if (is_in_prologue_) end_prologue();
@@ -121,7 +128,9 @@ void Participant::recover() {
   verdict_ = board_.commit().verdict();
   core_.restart();
   if (!has_prologue_buffer_) core_.point_to_point.forget_buffer();
-  handles_.rewind(verdict_.epoch());
+  state_.rewind(verdict_.epoch());
+  state_.files.clear();
+  if (cadence_) cadence_->recovered(std::chrono::steady_clock::now());
   core_.engine.expect_news(number(generation_));
   inject_if_due();
 }
@@ -147,29 +156,64 @@ CommitOutcome Participant::vote(bool objects) {
   return outcome;
 }
 
+std::optional<Error> Participant::stage() {
+  const auto pause = [this] {
+    ::usleep(1000);
+    core_.engine.wait_until([this] { return !is_revoked(); });
+  };
+  try {
+    state_.stage(verdict_.epoch(), pause);
+    return std::nullopt;
+  } catch (const Error& error) {
+    if (error.error_class() == ErrorClass::try_reload) throw;
+    return Error(error.error_class(), text("cannot save: ", error.what()));
+  } catch (const std::bad_alloc&) {
+    return Error(ErrorClass::no_mem, "cannot save: out of memory");
+  } catch (const std::exception& error) {
+    return Error(ErrorClass::other, text("cannot save: ", error.what()));
+  }
+}
+
 void Participant::write_checkpoint() {
-  declare_resilient();
+  state().regions.check_idle();
   std::fflush(nullptr);
   if (number(verdict_.epoch()) == INT32_MAX)
     fail(ErrorClass::other, "the job has reached the limit of 2^31 - 1 epochs");
   std::optional<Error> objection = find_active_request(core_.requests);
-  const bool stages_record = !objection && handles_.has_changed();
-  try {
-    if (stages_record) handles_.stage(verdict_.epoch());
-  } catch (const Error& error) {
-    objection.emplace(error.error_class(), text("cannot save its handles: ", error.what()));
-  }
+  const bool stages_image = !objection && state_.has_changed();
+  if (stages_image) objection = stage();
 
   const CommitOutcome outcome = vote(objection.has_value());
   if (outcome == CommitOutcome::committed) {
-    if (stages_record) handles_.keep_staged();
-    return inject_if_due();
+    if (stages_image) state_.keep_staged();
+    return follow_commit();
   }
   if (outcome == CommitOutcome::revoked) core_.engine.wait_until([] { return false; });  // the news is on its way
-  if (stages_record) handles_.drop_staged(verdict_.epoch());
+  if (stages_image) state_.drop_staged(verdict_.epoch());
   const Error cause = explain_refusal(core_, objection);
   if (seat_.rank == 0) tell(NoticeKind::checkpoint_refused, 0, cause.what());
   fail(cause.error_class(), "nothing was committed: ", cause.what());
+}
+
+void Participant::follow_commit() {
+  if (cadence_) cadence_->committed(std::chrono::steady_clock::now());
+  inject_if_due();
+  if (!board_.is_stop_wanted()) return;
+  tell(NoticeKind::stopping);
+  core_.engine.sleep_until([] { return false; });
+}
+
+bool Participant::is_checkpoint_due() {
+  declare_resilient();
+  const auto now = std::chrono::steady_clock::now();
+  if (!cadence_) cadence_.emplace(seat_.pace, now);
+  int is_due = cadence_->is_due(now) || board_.is_stop_wanted() ? 1 : 0;
+  // Every rank must agree: otherwise one whose checkpoints are cheap would set the pace for one whose are costly.
+  const mpi::Buffer answer{reinterpret_cast<std::byte*>(&is_due), 1, &predefined(mpi::Basic::mpi_int)};
+  const mpi::Reduction all(mpi::Operation(mpi::BuiltinOp::min), *answer.type, mpi::Handle::null);
+  core_.collectives.run(core_.registry.world(), mpi::Allreduce{{answer, answer.address, all}});
+  if (is_due != 0) cadence_->declared_due(std::chrono::steady_clock::now());
+  return is_due != 0;
 }
 
 void Participant::inject_if_due() {
@@ -191,6 +235,8 @@ void Participant::finalize() {
     invariant(error.error_class() == ErrorClass::try_reload, "only a fault ends a wait");
   }
   core_.engine.sleep_until(is_complete);
+  state_.regions.forget_all();
+  state_.files.remove_folder();
 }
 
 void Participant::announce_abort(int code, const std::string& cause) { tell(NoticeKind::aborting, code, cause); }

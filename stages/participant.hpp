@@ -8,8 +8,9 @@
 
 #include "mpi/comm/core.hpp"
 #include "runtime/bootstrap/membership.hpp"
+#include "stages/cadence.hpp"
 #include "stages/deafness.hpp"
-#include "stages/saved_handles.hpp"
+#include "stages/rank_state.hpp"
 
 namespace encore::stages {
 
@@ -22,13 +23,20 @@ class Participant final : public mpi::FaultObserver {
   /// Whether a call has returned MPIX_TRY_RELOAD since the last recovery.
   [[nodiscard]] bool knows_of_fault() const { return knows_of_fault_; }
 
-  /// Every Stages call comes through one of the next five, and so makes the job resilient.
-  SavedHandles& handles();
+  /// Every Stages call comes through one of these, and so makes the job resilient.
+  RankState& state();
+  SavedHandles& handles() { return state().handles; }
+  const SavedParts& saved() { return state().saved(verdict_.epoch()); }
   bool has_fault();
   /// The first call ends the prologue; in a replacement it joins the recovery.
   Epoch fault_epoch();
   void write_checkpoint();
   void read_checkpoint();
+  /// Collective over the job.
+  bool is_checkpoint_due();
+
+  /// Follows each protection.
+  void note_protection(std::string_view name);
 
   /// Returns once all ranks have come here. After a fault it never returns: the agent starts this rank again.
   void finalize();
@@ -46,19 +54,24 @@ class Participant final : public mpi::FaultObserver {
   void end_prologue();
   void recover();
   protocol::CommitOutcome vote(bool objects);
+  std::optional<Error> stage();
+  void follow_commit();
   void inject_if_due();
+  [[nodiscard]] bool has_past() const { return generation_ != Generation{0} || verdict_.epoch() != Epoch{0}; }
 
   runtime::Membership& membership_;
   protocol::Board& board_;
   mpi::Core& core_;
-  SavedHandles handles_;
+  RankState state_;
   const runtime::Seat seat_;
   Generation generation_;
   protocol::Verdict verdict_;  // no commit happens without this rank, so its epoch is always the current one
   Deafness deafness_;
+  std::optional<Cadence> cadence_;  // absent until the program first asks, so that others read no clock
   bool is_resilient_ = false;
   bool is_in_prologue_ = true;
   bool has_prologue_communicated_ = false;
+  bool has_prologue_protected_ = false;
   bool must_join_;
   bool knows_of_fault_ = false;
   bool has_prologue_buffer_ = false;

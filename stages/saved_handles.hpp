@@ -1,4 +1,5 @@
-// The program's serializers and deserializers, and the record of what they listed (rules 9 to 12).
+// The program's serializers and deserializers, and the record of what they listed and what it keeps by name (rules 9
+// to 12).
 #pragma once
 
 #include <cstdint>
@@ -7,7 +8,6 @@
 #include <vector>
 
 #include "mpi/objects/registry.hpp"
-#include "runtime/store/record_store.hpp"
 #include "serialize/snapshot.hpp"
 
 namespace encore::stages {
@@ -26,7 +26,7 @@ using Deserializer = Callback<void(void (*)(), const serialize::HandleLists&)>;
 
 class SavedHandles {
  public:
-  SavedHandles(mpi::Registry& registry, runtime::RecordStore store) : registry_(registry), store_(store) {}
+  explicit SavedHandles(mpi::Registry& registry) : registry_(registry) {}
 
   void add(Serializer serializer);
   void add(Deserializer deserializer);
@@ -34,37 +34,50 @@ class SavedHandles {
   void serialize();
   void deserialize();
   void free_stale(Serializer serializer);
-  /// free_stale() with each registered serializer.
+  /// free_stale() with each registered serializer, and with the kept handles.
   void free_all_stale();
+
+  /// `one` lists one handle, which is null or live.
+  void keep(std::string_view name, const serialize::HandleLists& one);
+  /// The handle that was kept, while it lives, or else a new one for its object. Fails if there is no such name.
+  serialize::HandleLists recall(std::string_view name);
+  const serialize::ListedObjects* find_kept(std::string_view name);
+  /// What is kept up to now outlasts recoveries.
+  void enter_loop() { is_in_loop_ = true; }
 
   /// Whether an attempt to commit has anything to store. If so, stage() comes before the vote.
   [[nodiscard]] bool has_changed() const {
     return is_relisted_ || listing_error_ || (listed_ && registry_.revision() != revision_);
   }
-  void stage(Epoch committed);
-  /// After an attempt that followed stage(), unless a fault revoked it.
+  /// The record for the next epoch.
+  std::string_view stage();
+  /// After a commit that followed stage().
   void keep_staged();
-  void drop_staged(Epoch committed);
 
-  /// Goes back to the record of `committed`, as a recovery does.
-  void rewind(Epoch committed);
+  /// Goes back to a committed record, as a recovery does.
+  void rewind(std::string_view record);
 
  private:
+  const serialize::Record& committed();
+  serialize::Record& listed();
+  void free_stale(const serialize::HandleLists& lists);
+
   mpi::Registry& registry_;
-  runtime::RecordStore store_;
   std::vector<Serializer> serializers_;
   std::vector<Deserializer> deserializers_;
 
-  std::optional<serialize::Snapshot> listed_;  // absent until a generation first serializes or deserializes
-  bool is_relisted_ = false;                   // since the last commit
-  std::uint64_t revision_ = 0;                 // the registry's, at the last commit
-  std::optional<Error> listing_error_;         // it bars checkpoints, which would lack the handles
-  std::string staged_record_;
+  std::optional<serialize::Record> listed_;   // absent until a generation first needs it
+  bool is_relisted_ = false;                  // since the last commit
+  std::uint64_t revision_ = 0;                // the registry's, at the last commit
+  std::optional<Error> listing_error_;        // it bars checkpoints, which would lack the handles
+  std::optional<std::string> staged_record_;  // absent if it is the committed one
+  serialize::KeptObjects kept_by_prologue_;
+  bool is_in_loop_ = false;
 
   std::string committed_record_;
   // The record's objects, once there is a need for them. They are made once in a generation, because two
   // communicators with one context would count their collectives apart.
-  std::optional<serialize::Snapshot> committed_;
+  std::optional<serialize::Record> committed_;
 };
 
 }  // namespace encore::stages

@@ -6,11 +6,11 @@
 #include <exception>
 #include <type_traits>
 
-namespace encore {
+#include "data.hpp"
+#include "error.hpp"
+#include "keep.hpp"
 
-/// Thrown by a communicating MPI call in the body of resilient_loop() once a process has died. It is no
-/// std::exception, so that the program's own handlers let it pass.
-struct Fault {};
+namespace encore {
 
 namespace detail {
 

@@ -28,7 +28,8 @@ Agent::Agent(EventLoop& loop, Console& console, Supervisor& supervisor, NodePlan
       open_files_(reserve_descriptors(static_cast<int>(plan_.sections.size()))),
       placement_(place_ranks(static_cast<int>(plan_.sections.size()), plan_.bind_to, inherited_cpus())),
       memory_(static_cast<int>(plan_.sections.size())),
-      switchboard_(loop, *this, memory_),
+      checkpoints_(memory_.board(), static_cast<int>(plan_.sections.size())),
+      switchboard_(loop, *this, memory_, checkpoints_),
       hints_watch_(loop, hints_.descriptor(), [this] { on_hint(); }),
       slots_(plan_.sections.size()) {
   // A killed wrapper's children become ours, so we can wait for them, and leave no zombie where init reaps none.
@@ -103,7 +104,8 @@ runtime::Seat Agent::seat(const runtime::Ticket& ticket, pid_t pid, Descriptor l
           .has_own_core = placement_.has_own_core,
           .generation = memory_.board().commit().verdict().generation(),
           .joins_recovery = admission.joins_recovery,
-          .kill_at_epoch = admission.kill_at_epoch};
+          .kill_at_epoch = admission.kill_at_epoch,
+          .pace = plan_.pace};
 }
 
 void Agent::hear(int rank, const protocol::Notice& notice) {

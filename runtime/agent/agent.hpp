@@ -19,6 +19,7 @@ struct NodePlan {
   std::vector<Command> commands;  // by section
   std::vector<int> sections;      // by rank
   BindTo bind_to = BindTo::share;
+  runtime::Pace pace{};
 };
 
 class Supervisor {
@@ -57,6 +58,7 @@ class Agent : private Switchboard::Host {
   [[nodiscard]] bool is_clear() const { return dismissed_.empty() && groups_.empty(); }
 
   [[nodiscard]] const runtime::NodeMemory& memory() const { return memory_; }
+  store::Level& checkpoints() { return checkpoints_; }
 
  private:
   struct Slot {
@@ -81,6 +83,7 @@ class Agent : private Switchboard::Host {
   rlimit open_files_;
   Placement placement_;
   runtime::NodeMemory memory_;
+  store::MemoryLevel checkpoints_;
   Switchboard switchboard_;
   Doorbell hints_;
   Watch hints_watch_;

@@ -26,9 +26,10 @@ void occupy_standard_streams() {
 }
 
 rlimit reserve_descriptors(int ranks) {
-  // Two output pipes, a socket, a life sign, a pidfd and a lifeline's two ends; behind a wrapper, the last three twice.
-  constexpr rlim_t per_rank = 7;
-  constexpr rlim_t per_wrapped_rank = 10;
+  // Three checkpoint buffers, two output pipes, a socket, a life sign, a pidfd and a lifeline's two ends; behind a
+  // wrapper, the last three twice.
+  constexpr rlim_t per_rank = 10;
+  constexpr rlim_t per_wrapped_rank = 13;
   constexpr rlim_t for_the_agent = 48;
   const rlim_t needed = for_the_agent + per_rank * ranks;
 

@@ -6,9 +6,11 @@ namespace encore::agent {
 
 using runtime::FrameType;
 
-Switchboard::Switchboard(EventLoop& loop, Host& host, const runtime::NodeMemory& memory)
+Switchboard::Switchboard(EventLoop& loop, Host& host, const runtime::NodeMemory& memory,
+                         const store::MemoryLevel& checkpoints)
     : host_(host),
       memory_(memory),
+      checkpoints_(checkpoints),
       listener_watch_(sockets_, listener_.descriptor(), [this] { accept(); }),
       wake_up_(loop, sockets_.descriptor(), [] {}) {}
 
@@ -57,10 +59,12 @@ void Switchboard::greet(Line& line, control::Frame hello) {
   if (ticket.secret != secret_) fail(ErrorClass::other, "ENCORE_AGENT does not hold this job's secret");
   const runtime::Seat seat = host_.seat(ticket, line.channel->peer_pid(), std::move(hello.files[0]));
   line.rank = ticket.rank;
+  const store::BufferFiles& buffers = checkpoints_.buffers(ticket.rank);
   // If the process has died meanwhile, its death is reported in the usual way.
   static_cast<void>(
       line.channel->send(number(FrameType::welcome), runtime::encode(seat),
-                         {memory_.board_file().get(), memory_.segment().file().get(), memory_.records().get()}));
+                         {memory_.board_file().get(), memory_.segment().file().get(),
+                          checkpoints_.catalog().file().get(), buffers[0].get(), buffers[1].get(), buffers[2].get()}));
 }
 
 }  // namespace encore::agent

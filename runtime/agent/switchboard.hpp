@@ -8,6 +8,7 @@
 #include "runtime/agent/event_loop.hpp"
 #include "runtime/bootstrap/node_memory.hpp"
 #include "runtime/bootstrap/wire.hpp"
+#include "runtime/store/memory_level.hpp"
 #include "transport/control/channel.hpp"
 
 namespace encore::agent {
@@ -23,7 +24,7 @@ class Switchboard {
   };
 
   /// `loop` is woken when there is something to drain().
-  Switchboard(EventLoop& loop, Host& host, const runtime::NodeMemory& memory);
+  Switchboard(EventLoop& loop, Host& host, const runtime::NodeMemory& memory, const store::MemoryLevel& checkpoints);
 
   [[nodiscard]] runtime::Ticket ticket(int rank, int incarnation) const;
   /// Passes on all that has been sent so far, and all that was sent before anything that it passes on.
@@ -43,6 +44,7 @@ class Switchboard {
 
   Host& host_;
   const runtime::NodeMemory& memory_;
+  const store::MemoryLevel& checkpoints_;
   std::string secret_ = control::random_token();
   EventLoop sockets_;
   control::Listener listener_;

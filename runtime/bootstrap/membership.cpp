@@ -21,12 +21,13 @@ using protocol::NoticeKind;
 
 class SeatedMember : public Membership {
  public:
-  SeatedMember(const Seat& seat, NodeMemory memory) : seat_(seat), memory_(std::move(memory)) {}
+  SeatedMember(const Seat& seat, NodeMemory memory, store::Catalog catalog, store::BufferFiles buffers)
+      : seat_(seat), memory_(std::move(memory)), store_(std::move(catalog), seat.rank, std::move(buffers)) {}
 
   [[nodiscard]] const Seat& seat() const final { return seat_; }
   protocol::Board& board() final { return memory_.board(); }
   const shm::Segment& segment() final { return memory_.segment(); }
-  const Descriptor& records() final { return memory_.records(); }
+  store::RankStore& store() final { return store_; }
 
  protected:
   [[nodiscard]] const NodeMemory& memory() const { return memory_; }
@@ -34,15 +35,21 @@ class SeatedMember : public Membership {
  private:
   Seat seat_;
   NodeMemory memory_;
+  store::RankStore store_;
 };
 
 class LoneMember final : public SeatedMember {
  public:
-  LoneMember() : SeatedMember(Seat{}, NodeMemory(1)) {}
+  LoneMember() : SeatedMember(Seat{}, NodeMemory(1), store::Catalog::create(1), store::create_buffer_files()) {}
 
   void tell(const Notice& notice) override {
     switch (notice.kind) {
+      case NoticeKind::prologue_protected: has_first_data_ = true; break;
       case NoticeKind::parked:
+        if (has_first_data_ && board().commit().verdict().epoch() == Epoch{0}) {
+          fail(ErrorClass::other, "data was protected before the loop, so a rollback to epoch 0 must start the ",
+               "program again, which only mpirun can do");
+        }
         memory().revoke();
         memory().release();
         break;
@@ -55,12 +62,18 @@ class LoneMember final : public SeatedMember {
       default: break;  // the rest matters only where a process can be replaced
     }
   }
+
+ private:
+  bool has_first_data_ = false;
 };
 
 class LaunchedMember final : public SeatedMember {
  public:
-  LaunchedMember(const Seat& seat, NodeMemory memory, control::Channel agent)
-      : SeatedMember(seat, std::move(memory)), agent_(std::move(agent)) {}
+  /// `files` are those of the welcome.
+  LaunchedMember(const Seat& seat, std::vector<Descriptor> files, control::Channel agent)
+      : SeatedMember(seat, NodeMemory(std::move(files[0]), std::move(files[1])), store::Catalog(std::move(files[2])),
+                     {std::move(files[3]), std::move(files[4]), std::move(files[5])}),
+        agent_(std::move(agent)) {}
 
   void tell(const Notice& notice) override {
     // An agent hangs up only on a process that it is killing, or by dying, which takes the job with it.
@@ -89,11 +102,9 @@ std::unique_ptr<Membership> join_through_agent(std::string_view ticket) {
   if (answer->type == number(FrameType::refusal)) fail(ErrorClass::other, answer->payload);
 
   const Seat seat = decode_welcome(*answer);
-  auto& files = answer->files;
-  if (files.size() != 3) fail(ErrorClass::other, "mpirun sent ", files.size(), " memory files instead of 3");
+  if (answer->files.size() != 6) fail(ErrorClass::other, "mpirun sent ", answer->files.size(), " memory files, not 6");
   buffer_as_on_a_terminal();
-  NodeMemory memory(std::move(files[0]), std::move(files[1]), std::move(files[2]));
-  return std::make_unique<LaunchedMember>(seat, std::move(memory), std::move(agent));
+  return std::make_unique<LaunchedMember>(seat, std::move(answer->files), std::move(agent));
 }
 
 }  // namespace

@@ -1,25 +1,33 @@
 // A rank's place in its job: all that the library learns from, and says to, the runtime.
 #pragma once
 
+#include <chrono>
 #include <memory>
 #include <optional>
 
 #include "runtime/protocol/board.hpp"
 #include "runtime/protocol/notice.hpp"
-#include "support/descriptor.hpp"
+#include "runtime/store/rank_store.hpp"
 #include "support/ids.hpp"
 #include "transport/shm/segment.hpp"
 
 namespace encore::runtime {
 
+/// What makes a checkpoint due. Zero means that it was not given.
+struct Pace {
+  std::chrono::microseconds interval{};
+  std::chrono::microseconds mtbf{};  // the mean time between the job's faults
+};
+
 struct Seat {
   int rank = 0;
   int size = 1;
-  int app_number = 0;          // which `a : b` section started it
-  bool has_own_core = true;    // the ranks do not outnumber the cores
-  Generation generation{};     // the generation that this process starts in
-  bool joins_recovery = false;  // it may not communicate until it has parked and `generation` is released
+  int app_number = 0;                    // which `a : b` section started it
+  bool has_own_core = true;              // the ranks do not outnumber the cores
+  Generation generation{};               // the generation that this process starts in
+  bool joins_recovery = false;           // it may not communicate until it has parked and `generation` is released
   std::optional<Epoch> kill_at_epoch{};  // the earliest --inject for this rank that has not fired
+  Pace pace{};
 };
 
 class Membership {
@@ -32,8 +40,7 @@ class Membership {
   [[nodiscard]] virtual const Seat& seat() const = 0;
   virtual protocol::Board& board() = 0;
   virtual const shm::Segment& segment() = 0;
-  /// A memory file, empty at the job's start, that all ranks of the node share and that outlives each of them.
-  virtual const Descriptor& records() = 0;
+  virtual store::RankStore& store() = 0;
   /// Returns once the notice is sure to reach the agent, even if this process dies next.
   virtual void tell(const protocol::Notice& notice) = 0;
 };

@@ -14,17 +14,13 @@ class NodeMemory {
  public:
   /// Creates it for a new job.
   explicit NodeMemory(int ranks)
-      : board_(create_memory_file("encore-board", sizeof(protocol::Board))),
-        segment_(shm::Segment::create(ranks)),
-        records_(create_memory_file("encore-records", 0)) {}
+      : board_(create_memory_file("encore-board", sizeof(protocol::Board))), segment_(shm::Segment::create(ranks)) {}
   /// Attaches to the agent's.
-  NodeMemory(Descriptor board, Descriptor segment, Descriptor records)
-      : board_(std::move(board)), segment_(std::move(segment)), records_(std::move(records)) {}
+  NodeMemory(Descriptor board, Descriptor segment) : board_(std::move(board)), segment_(std::move(segment)) {}
 
   [[nodiscard]] protocol::Board& board() const { return *board_.at<protocol::Board>(0); }
   [[nodiscard]] const Descriptor& board_file() const { return board_.file(); }
   [[nodiscard]] const shm::Segment& segment() const { return segment_; }
-  [[nodiscard]] const Descriptor& records() const { return records_; }
 
   // The three answers that ranks get.
 
@@ -48,7 +44,6 @@ class NodeMemory {
  private:
   SharedMemory board_;
   shm::Segment segment_;
-  Descriptor records_;
 };
 
 }  // namespace encore::runtime

@@ -12,7 +12,8 @@ namespace {
 struct WelcomeWords {
   std::int32_t rank, size, app_number, has_own_core;
   Generation generation;
-  std::int32_t joins_recovery, kill_at_epoch;
+  std::int32_t joins_recovery, kill_at_epoch, unused;
+  std::int64_t interval_us, mtbf_us;
 };
 
 struct NoticeWords {
@@ -65,7 +66,8 @@ Ticket parse_ticket(std::string_view written) {
 
 std::string encode(const Seat& seat) {
   return bytes_of(WelcomeWords{seat.rank, seat.size, seat.app_number, seat.has_own_core ? 1 : 0, seat.generation,
-                               seat.joins_recovery ? 1 : 0, number(seat.kill_at_epoch.value_or(Epoch{no_epoch}))});
+                               seat.joins_recovery ? 1 : 0, number(seat.kill_at_epoch.value_or(Epoch{no_epoch})), 0,
+                               seat.pace.interval.count(), seat.pace.mtbf.count()});
 }
 
 Seat decode_welcome(const control::Frame& frame) {
@@ -75,7 +77,8 @@ Seat decode_welcome(const control::Frame& frame) {
             .app_number = words.app_number,
             .has_own_core = words.has_own_core != 0,
             .generation = words.generation,
-            .joins_recovery = words.joins_recovery != 0};
+            .joins_recovery = words.joins_recovery != 0,
+            .pace = {std::chrono::microseconds(words.interval_us), std::chrono::microseconds(words.mtbf_us)}};
   if (words.kill_at_epoch != no_epoch) seat.kill_at_epoch = Epoch{words.kill_at_epoch};
   return seat;
 }

@@ -25,7 +25,7 @@ Ticket parse_ticket(std::string_view written);
 
 enum class FrameType : std::uint16_t {
   hello,    // a ticket; files: the life sign
-  welcome,  // files: the board, the segment, the records
+  welcome,  // files: the board, the segment, the catalog, the rank's three buffers
   refusal,  // the reason
   notice,
 };

@@ -73,6 +73,7 @@ void Coordinator::carry_out(const Action& action) {
     case Action::Kind::revoke:
       if (!incident_start_) incident_start_ = Clock::now();
       agent_.memory().revoke();
+      has_news_ = true;  // the epoch is final now
       break;
     case Action::Kind::release: agent_.memory().release(); break;
     case Action::Kind::complete: agent_.memory().complete(); break;

@@ -19,6 +19,8 @@ class Board {
   /// The newest generation in which ranks may communicate.
   [[nodiscard]] Generation released() const { return released_.load(std::memory_order_acquire); }
   [[nodiscard]] bool is_complete() const { return complete_.load(std::memory_order_acquire); }
+  /// Whether a checkpoint is due, and the job is to end with it.
+  [[nodiscard]] bool is_stop_wanted() const { return stop_wanted_.load(std::memory_order_relaxed); }
 
   /// Reserves `count` numbers that no process of the job has had or will have, and returns the first.
   std::uint64_t reserve_unique(std::uint64_t count) { return unique_.fetch_add(count, std::memory_order_relaxed); }
@@ -40,11 +42,13 @@ class Board {
   }
 
   void complete() { complete_.store(true); }
+  void want_stop() { stop_wanted_.store(true); }
 
  private:
   alignas(isolation_bytes) std::atomic<std::uint32_t> news_{0};
   std::atomic<Generation> released_{};
   std::atomic<bool> complete_{false};
+  std::atomic<bool> stop_wanted_{false};
   alignas(isolation_bytes) CommitWords commit_;
   alignas(isolation_bytes) std::atomic<std::uint64_t> unique_{0};
 };

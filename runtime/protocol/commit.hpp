@@ -35,7 +35,7 @@ enum class CommitOutcome : std::uint8_t { undecided, committed, refused, revoked
 /// Lives in shared memory and starts as zeroes.
 class CommitWords {
  public:
-  [[nodiscard]] Verdict verdict() const { return Verdict(verdict_.load(std::memory_order_acquire)); }
+  [[nodiscard]] Verdict verdict() const { return Verdict(verdict_.load()); }
 
   /// A rank's first step. Returns whether it was the last to vote, and so must call decide().
   bool vote(Vote ballot, int ranks) {
@@ -62,6 +62,9 @@ class CommitWords {
 
   /// The agent's step at a fault. No attempt commits after it, so the result holds the epoch to go back to.
   Verdict revoke() { return Verdict(verdict_.fetch_add(one_generation) + one_generation); }
+
+  /// The agent's step before it starts the ranks of a job that resumes.
+  void begin_at(Epoch epoch) { verdict_.store(static_cast<std::uint64_t>(number(epoch)) << 1); }
 
   /// Drops the votes of a revoked attempt. No rank may be voting.
   void clear_votes() {

@@ -9,6 +9,7 @@ namespace encore::protocol {
 enum class NoticeKind : std::uint8_t {
   resilient,              // its first Stages call
   prologue_communicated,  // the first communicating call of its prologue, sent before it communicates; text: the call
+  prologue_protected,     // its prologue protects data, which only a new process sets up again; text: the name
   entered_loop,           // its prologue is over, and it had no recovery to join
   noticed_fault,          // it is about to return MPIX_TRY_RELOAD for the first time in this generation
   parked,                 // it has left the transport and waits for the board's release; this also ends a prologue
@@ -16,6 +17,7 @@ enum class NoticeKind : std::uint8_t {
   aborting,               // MPI_Abort or a fatal error; it exits next; value: the code; text: why, if not MPI_Abort
   injecting,              // it is about to kill itself, as --inject asked; value: the injection's epoch
   checkpoint_refused,     // sent by rank 0 alone; text: the reason
+  stopping,               // it has committed an epoch since the board asked for a stop, and waits to be killed
 };
 
 struct Notice {

@@ -49,6 +49,10 @@ void Recovery::notified(int rank, const Notice& notice) {
         relaunch_cause_ = text("rank ", rank, " called ", notice.text, " before its first MPIX_Get_fault_epoch");
       }
       break;
+    case NoticeKind::prologue_protected:
+      if (first_data_.empty()) first_data_ = text("rank ", rank, " protected '", notice.text, "'");
+      break;
+    case NoticeKind::stopping: end_job(stopped_status, ""); break;
     case NoticeKind::entered_loop:
       any_entered_loop_ = true;
       if (member.phase == Phase::prologue) member.phase = Phase::looping;
@@ -110,13 +114,14 @@ void Recovery::cancel(int status, const std::string& reason) {
 std::vector<Action> Recovery::decide(Epoch epoch) {
   epoch_ = epoch;
   attempts_.observe(epoch, is_revoked());
-  if (is_revoked()) incident_->epoch = epoch;  // final only now; after the release, ranks commit more
+  const bool is_epoch_final = is_revoked();  // before the revocation and after the release, ranks commit more
+  if (is_epoch_final) incident_->epoch = epoch;
   for (const Death death : std::exchange(deaths_, {})) judge(death);
 
   const bool is_released = stage_ == Stage::running || stage_ == Stage::relaunching;
   if (is_released && interruption_ == 0 && any_is(Phase::parked)) roll_back_on_purpose();
   check_attendance();
-  if (stage_ == Stage::gathering) gather();
+  if (stage_ == Stage::gathering) gather(is_epoch_final);
   if (stage_ == Stage::clearing) relaunch();
   if (stage_ == Stage::running && all_are(Phase::finalizing)) {
     stage_ = Stage::complete;
@@ -203,7 +208,13 @@ void Recovery::revoke() {
   actions_.push_back({Kind::revoke});
 }
 
-void Recovery::gather() {
+void Recovery::gather(bool is_epoch_final) {
+  if (needs_first_data()) {
+    if (!is_epoch_final) return;
+    say(first_data_ + " before its first MPIX_Get_fault_epoch, so a rollback to epoch 0 starts all ranks again");
+    stage_ = Stage::clearing;
+    return;
+  }
   for (int rank = 0; rank < size(); ++rank) {
     const Phase phase = members_[rank].phase;
     if (phase == Phase::prologue || phase == Phase::finalizing || phase == Phase::stranded) kill(rank);
@@ -222,7 +233,7 @@ void Recovery::gather() {
 }
 
 void Recovery::relaunch() {
-  if (!std::exchange(said_relaunch_cause_, true)) {
+  if (needs_relaunch() && !std::exchange(said_relaunch_cause_, true)) {
     say((relaunch_cause_.empty() ? "no rank has made a Stages call" : relaunch_cause_) +
         ", so a recovery starts all ranks again");
   }

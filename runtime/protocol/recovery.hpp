@@ -23,6 +23,9 @@ enum class RecoveryMode : std::uint8_t {
   none,
 };
 
+/// The exit status of a job that stopped at a checkpoint, to be resumed: EX_TEMPFAIL.
+inline constexpr int stopped_status = 75;
+
 struct RecoveryPolicy {
   RecoveryMode mode = RecoveryMode::automatic;
   int max_restarts = 8;
@@ -70,7 +73,7 @@ class Recovery {
   /// Ends the job at once. `status` counts unless a rank failed first; `reason` is said unless it is empty.
   void cancel(int status, const std::string& reason);
 
-  /// Returns what to do now, in order. `epoch` is the board's.
+  /// Returns what to do now, in order. `epoch` is the board's. After a revocation it must be called again.
   std::vector<Action> decide(Epoch epoch);
 
   /// The job has failed, and waits only for its processes to go.
@@ -123,7 +126,7 @@ class Recovery {
   void note_fault(Death death);
   void roll_back_on_purpose();
   void revoke();
-  void gather();
+  void gather(bool is_epoch_final);
   void relaunch();
   void check_relaunch();
   void check_attendance();
@@ -136,6 +139,7 @@ class Recovery {
   [[nodiscard]] bool is_revoked() const { return stage_ == Stage::gathering || stage_ == Stage::clearing; }
   [[nodiscard]] bool is_resilient() const;
   [[nodiscard]] bool needs_relaunch() const;
+  [[nodiscard]] bool needs_first_data() const { return epoch_ == Epoch{0} && !first_data_.empty(); }
   [[nodiscard]] bool all_are(Phase phase) const;
   [[nodiscard]] bool any_is(Phase phase) const;
   [[nodiscard]] int size() const { return static_cast<int>(members_.size()); }
@@ -154,6 +158,7 @@ class Recovery {
   bool any_entered_loop_ = false;
   std::string relaunch_cause_;  // why a lone replacement cannot work; empty if it can
   bool said_relaunch_cause_ = false;
+  std::string first_data_;  // who protected what in a prologue; empty if nobody did
 
   std::vector<Death> deaths_;  // not yet judged
   std::vector<Action> actions_;

@@ -72,7 +72,7 @@ std::vector<std::byte> packed_pattern(const Datatype& type) {
 
 TEST(Record, FormatOneOpensWhole) {
   const Rank rank;
-  const Snapshot snapshot = decode(rank, sample());
+  const Snapshot snapshot = decode(rank, sample()).lists;
   ASSERT_EQ(snapshot.size(), 1U);
   const auto& [communicators, groups, datatypes] = snapshot[0];
   ASSERT_EQ(communicators.size(), 4U);
@@ -110,15 +110,15 @@ TEST(Record, RandomObjectsComeBackTheSameInAnotherProcess) {
     comm->hints.set(any_bytes(), any_bytes());
     const Ref<Datatype> type = random_type(random, 1 + static_cast<int>(seed % 3));
     type->set_name(any_bytes());
-    const std::string record = encode(capture(
-        before, {{{before.communicators.add(comm)}, {before.groups.add(group)}, {before.datatypes.add(type)}}}));
+    const std::string record = encode({capture(
+        before, {{{before.communicators.add(comm)}, {before.groups.add(group)}, {before.datatypes.add(type)}}})});
 
     const Rank after;
-    const Snapshot snapshot = decode(after, record);
+    const Snapshot snapshot = decode(after, record).lists;
     const Communicator& new_comm = *snapshot.at(0).communicators.at(0).object;
     const Datatype& new_type = *snapshot.at(0).datatypes.at(0).object;
     SCOPED_TRACE(record);
-    EXPECT_EQ(encode(snapshot), record);
+    EXPECT_EQ(encode({snapshot}), record);
     EXPECT_EQ(compare(*comm, new_comm), Comparison::congruent);
     EXPECT_EQ(new_comm.name, comm->name);
     EXPECT_EQ(new_comm.hints.entries(), comm->hints.entries());
@@ -126,6 +126,22 @@ TEST(Record, RandomObjectsComeBackTheSameInAnotherProcess) {
     EXPECT_EQ(new_type.extent(), type->extent());
     EXPECT_EQ(packed_pattern(new_type), packed_pattern(*type));
   }
+}
+
+TEST(Record, AnObjectThatIsBothListedAndKeptIsMadeOnce) {
+  const Record record = decode(Rank(), sample());
+  EXPECT_EQ(record.kept.at("grid").communicators.at(0).object, record.lists.at(0).communicators.at(0).object);
+}
+
+TEST(Record, AnErrorHandlerOfAnotherBuildIsNeverCalled) {
+  Rank rank;
+  const auto comm = make_ref<Communicator>(Context{8}, rank.world().local_group(), Ref<Group>(), 1,
+                                           make_ref<ErrorHandler>(&std::terminate));
+  std::string record = encode({capture(rank, {{{rank.communicators.add(comm)}, {}, {}}})});
+  const std::string key = R"("build":")";
+  record.insert(record.find(key) + key.size(), "00");
+  EXPECT_EQ(decode(rank, record).lists.at(0).communicators.at(0).object->error_handler->kind,
+            ErrorHandler::Kind::fatal);
 }
 
 TEST(Record, ANewerFormatIsRefusedByName) {

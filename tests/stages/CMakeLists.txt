@@ -11,7 +11,9 @@ add_executable(soak soak.c)
 target_compile_options(soak PRIVATE -O2)
 target_link_libraries(soak PRIVATE mpi)
 
-foreach(topic learning checkpoints handles restarts programs threads habits)
+encore_test(cadence_test SOURCES cadence_test.cpp USES encore_stages)
+
+foreach(topic learning checkpoints handles restarts programs threads habits data)
   encore_python_test(stages_${topic} test_${topic}.py)
 endforeach()
 encore_python_test(stages_soak test_soak.py TIMEOUT 3600 LABELS soak)

@@ -127,7 +127,7 @@ class Options(LaunchTest):
 
     def test_a_hard_limit_that_is_too_low_is_named(self):
         job = mpirun("sh", "-c", 'ulimit -n 64 && exec "$0" -n 100 true', MPIRUN)
-        self.assertIn("100 ranks need 748 open files, but the hard limit is 64", job.stderr)
+        self.assertIn("100 ranks need 1048 open files, but the hard limit is 64", job.stderr)
 
 
 if __name__ == "__main__":

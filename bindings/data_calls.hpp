@@ -1,0 +1,29 @@
+// The program's side of application data: its regions' functions, its paths and its kept handles.
+#pragma once
+
+#include <mpi.h>
+
+#include <span>
+#include <string_view>
+
+#include "bindings/handles.hpp"
+#include "serialize/snapshot.hpp"
+
+namespace encore::bindings {
+
+std::span<std::byte> region_in(void* data, MPI_Count bytes);
+void protect_with(Job& job, std::string_view name, const MPIX_Region_functions* functions, void* state);
+void path_out(const std::string& path, char* to);
+int kept_kind(const serialize::ListedObjects* kept);
+
+/// The null handle may be kept too.
+template <typename T>
+std::vector<mpi::Handle> kept_in(CHandle<T> c) {
+  if (handle_in<T>(c) != mpi::Handle::null) object_in<T>(c);
+  return {handle_in<T>(c)};
+}
+
+/// The one handle of `list`, which is empty if the name belongs to another kind.
+mpi::Handle only_handle(const std::vector<mpi::Handle>& list, std::string_view name, const char* kind);
+
+}  // namespace encore::bindings

@@ -1,0 +1,40 @@
+#include "stages/rank_state.hpp"
+
+namespace encore::stages {
+
+const SavedParts& RankState::saved(Epoch committed) {
+  if (!saved_ || saved_->epoch != committed) saved_.emplace(committed, store_.image(committed));
+  return *saved_;
+}
+
+void RankState::stage(Epoch committed, const std::function<void()>& pause) {
+  const std::string_view record = handles.stage();
+  staged_.assign({{store::PartKind::handles, "", record.size()}});
+  regions.list(staged_);
+  const std::size_t first_file = staged_.size();
+  files.list(staged_);
+
+  const std::span<std::byte> image = store_.begin(committed, store::lay_out(staged_), pause);
+  const std::span<const store::Part> parts = staged_;
+  store::write_index(parts, image);
+  record.copy(reinterpret_cast<char*>(image.data() + parts[0].offset), record.size());
+  regions.save(parts.subspan(1, first_file - 1), image);
+  files.save(parts.subspan(first_file), image);
+  store_.stage(committed);
+}
+
+void RankState::keep_staged() {
+  has_saved_data_ = staged_.size() > 1;
+  handles.keep_staged();
+  files.clear();
+}
+
+void RankState::rewind(Epoch committed) {
+  store_.rewind(committed);
+  const SavedParts& parts = saved(committed);
+  has_saved_data_ = !parts.regions.empty() || !parts.files.empty();
+  handles.rewind(parts.record);
+  regions.forget_those_of_the_loop();
+}
+
+}  // namespace encore::stages

@@ -1,0 +1,51 @@
+// All that a rank saves in a checkpoint: its handles, regions and files, as one image in the store.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "runtime/store/rank_store.hpp"
+#include "stages/regions.hpp"
+#include "stages/restart_files.hpp"
+#include "stages/saved_handles.hpp"
+#include "stages/saved_parts.hpp"
+
+namespace encore::stages {
+
+class RankState {
+ public:
+  RankState(mpi::Registry& registry, store::RankStore& store) : handles(registry), store_(store) {}
+
+  /// What the epoch `committed`, the current one, holds.
+  const SavedParts& saved(Epoch committed);
+
+  /// Whether an attempt to commit has anything to store. If so, stage() comes before the vote.
+  [[nodiscard]] bool has_changed() const {
+    return has_saved_data_ || !regions.empty() || files.is_used() || handles.has_changed();
+  }
+  /// `pause` is called while it waits for the agent, and may throw.
+  void stage(Epoch committed, const std::function<void()>& pause);
+  /// One of these follows stage(), unless a fault revoked the attempt.
+  void keep_staged();
+  void drop_staged(Epoch committed) { store_.rewind(committed); }
+
+  void enter_loop() {
+    handles.enter_loop();
+    regions.enter_loop();
+  }
+  /// Goes back to `committed`, as a recovery does.
+  void rewind(Epoch committed);
+
+  SavedHandles handles;
+  Regions regions;
+  RestartFiles files;
+
+ private:
+  store::RankStore& store_;
+  std::optional<SavedParts> saved_;  // read when first needed
+  std::vector<store::Part> staged_;
+  bool has_saved_data_ = false;  // then even a checkpoint with none must say so
+};
+
+}  // namespace encore::stages

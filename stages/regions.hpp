@@ -1,0 +1,73 @@
+// The program's protected regions (rules 20 to 22).
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "stages/saved_parts.hpp"
+
+namespace encore::stages {
+
+/// One piece of the program's data. Its functions fail with the cause.
+class Region {
+ public:
+  virtual ~Region() = default;
+  virtual std::uint64_t size() = 0;
+  virtual void save(std::span<std::byte> to) = 0;
+  virtual void load(std::span<const std::byte> from) = 0;
+  /// Where it is, if it is plain memory, which takes only as many bytes as it has.
+  [[nodiscard]] virtual std::optional<std::span<std::byte>> memory() const { return std::nullopt; }
+};
+
+class Regions {
+ public:
+  void protect(std::string_view name, std::span<std::byte> memory);
+  /// `make()` gives the region, and is called only if the protection succeeds.
+  template <typename Make>
+  void protect_with(std::string_view name, Make make) {
+    check_idle();
+    check_name("a region", name);
+    put(name, make());
+  }
+  void unprotect(std::string_view name);
+
+  /// Nothing changes unless every name is known and every size fits.
+  void restore(const SavedParts& saved, std::optional<std::string_view> name);
+  static std::uint64_t saved_size(const SavedParts& saved, std::string_view name);
+
+  [[nodiscard]] bool empty() const { return protections_.empty(); }
+  /// Appends a part for each region. save() takes those same parts.
+  void list(std::vector<store::Part>& parts);
+  void save(std::span<const store::Part> parts, std::span<std::byte> image);
+
+  void enter_loop() { is_in_loop_ = true; }
+  void forget_those_of_the_loop();
+  void forget_all();
+  /// Fails inside a region's own function, where a call would change what is being walked over.
+  void check_idle() const;
+
+ private:
+  struct Protection {
+    std::unique_ptr<Region> region;
+    bool is_from_loop = false;
+  };
+
+  void put(std::string_view name, std::unique_ptr<Region> region);
+  [[nodiscard]] Region& find(std::string_view name) const;
+  void note_loss(const std::string& name, const Protection& protection);
+
+  std::map<std::string, Protection, std::less<>> protections_;
+  // Those of the prologue that the loop moved or ended. A replacement has them and a survivor doesn't, so passing over
+  // them in silence would leave the survivor with wrong data.
+  std::set<std::string, std::less<>> lost_;
+  bool is_in_loop_ = false;
+  bool is_busy_ = false;
+};
+
+}  // namespace encore::stages

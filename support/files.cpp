@@ -1,0 +1,29 @@
+#include "support/files.hpp"
+
+#include <cerrno>
+
+#include "support/error.hpp"
+
+namespace encore {
+
+std::size_t read_at(const Descriptor& file, std::uint64_t offset, std::span<std::byte> to, std::string_view what) {
+  std::size_t done = 0;
+  while (done < to.size()) {
+    const ssize_t count = ::pread(file.get(), to.data() + done, to.size() - done, static_cast<off_t>(offset + done));
+    if (count == 0) break;
+    if (count < 0 && errno != EINTR) fail_system(text("cannot read ", what));
+    if (count > 0) done += count;
+  }
+  return done;
+}
+
+void write_at(const Descriptor& file, std::uint64_t offset, std::span<const std::byte> from, std::string_view what) {
+  for (std::size_t done = 0; done < from.size();) {
+    const auto place = static_cast<off_t>(offset + done);
+    const ssize_t count = ::pwrite(file.get(), from.data() + done, from.size() - done, place);
+    if (count < 0 && errno != EINTR) fail_system(text("cannot write ", what));
+    if (count > 0) done += count;
+  }
+}
+
+}  // namespace encore
