@@ -16,6 +16,7 @@
 #include "bindings/stages_calls.hpp"
 #include "bindings/system_calls.hpp"
 #include "mpi/datatype/constructors.hpp"
+#include "support/bulk_copy.hpp"
 
 namespace encore::bindings {
 

@@ -1,7 +1,6 @@
 #include "stages/regions.hpp"
 
-#include <algorithm>
-
+#include "support/bulk_copy.hpp"
 #include "support/error.hpp"
 
 namespace encore::stages {
@@ -12,8 +11,8 @@ class MemoryRegion final : public Region {
   explicit MemoryRegion(std::span<std::byte> memory) : memory_(memory) {}
 
   std::uint64_t size() override { return memory_.size(); }
-  void save(std::span<std::byte> to) override { std::copy(memory_.begin(), memory_.end(), to.begin()); }
-  void load(std::span<const std::byte> from) override { std::copy(from.begin(), from.end(), memory_.begin()); }
+  void save(std::span<std::byte> to) override { bulk_copy(to.data(), memory_.data(), to.size()); }
+  void load(std::span<const std::byte> from) override { bulk_copy(memory_.data(), from.data(), from.size()); }
   [[nodiscard]] std::optional<std::span<std::byte>> memory() const override { return memory_; }
 
  private:

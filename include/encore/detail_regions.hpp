@@ -3,7 +3,6 @@
 
 #include <mpi.h>
 
-#include <algorithm>
 #include <cstddef>
 #include <istream>
 #include <memory>
@@ -38,13 +37,13 @@ struct VectorRegion {
   Vector& items;
 
   [[nodiscard]] std::size_t size() const { return items.size() * sizeof(T); }
-  void save(char* to) const { std::copy_n(reinterpret_cast<const char*>(items.data()), size(), to); }
+  void save(char* to) const { MPIX_Region_copy(to, items.data(), static_cast<MPI_Count>(size())); }
   void load(const char* from, std::size_t bytes) {
     if (bytes % sizeof(T) != 0) {
       throw Error(std::to_string(bytes) + " bytes were saved, but an item has " + std::to_string(sizeof(T)));
     }
     items.resize(bytes / sizeof(T));
-    std::copy_n(from, bytes, reinterpret_cast<char*>(items.data()));
+    MPIX_Region_copy(items.data(), from, static_cast<MPI_Count>(bytes));
   }
 };
 

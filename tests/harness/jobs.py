@@ -1,7 +1,9 @@
 """Runs jobs under the mpirun of the build that is being tested. Every job has a time limit."""
 
+import ctypes
 import json
 import os
+import signal
 import subprocess
 import tempfile
 from dataclasses import dataclass
@@ -11,6 +13,18 @@ BUILD = Path(os.environ["ENCORE_TEST_BUILD"])
 MPIRUN = BUILD / "bin" / "mpirun"
 SOURCE = Path(__file__).resolve().parents[2]
 SANITIZE = os.environ.get("ENCORE_TEST_SANITIZE", "")
+
+
+def system_call(*words):
+    result = ctypes.CDLL(None, use_errno=True).syscall(*map(ctypes.c_long, words))
+    if result < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return result
+
+
+if not hasattr(os, "pidfd_open"):  # conda's Python is built for older kernels
+    os.pidfd_open = lambda pid: system_call(434, pid, 0)
+    signal.pidfd_send_signal = lambda pidfd, number: system_call(424, pidfd, number, 0, 0)
 
 
 def program(name):

@@ -1,0 +1,27 @@
+#include "support/bulk_copy.hpp"
+
+#include <gtest/gtest.h>
+
+#include <cstring>
+#include <string>
+
+namespace encore {
+namespace {
+
+TEST(BulkCopy, CopiesExactlyItsBytesAtEveryAlignment) {
+  constexpr std::size_t large = std::size_t{9} << 20;
+  std::string source = "a pattern of 31 different bytes";
+  while (source.size() < large + 200) source += source;
+  for (const std::size_t bytes : {std::size_t{0}, std::size_t{77}, large, large + 63}) {
+    for (const std::size_t offset : {1, 16, 47, 48}) {
+      std::string copied(bytes + 128, '#');
+      std::string expected = copied;
+      bulk_copy(&copied[offset], &source[offset * 2], bytes);
+      std::memcpy(&expected[offset], &source[offset * 2], bytes);
+      EXPECT_TRUE(copied == expected) << bytes << " bytes at " << offset;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace encore
