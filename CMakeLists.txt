@@ -7,13 +7,18 @@ set(ENCORE_SANITIZE "" CACHE STRING "Value for -fsanitize=, for example address,
 
 include(cmake/Compiler.cmake)
 include(cmake/Layer.cmake)
+include(cmake/Kokkos.cmake)
 
 find_package(Threads REQUIRED)
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 find_package(nlohmann_json 3.10 REQUIRED)
+encore_define_kokkos_bridge()
+if(NOT TARGET Encore::kokkos)
+  message(STATUS "No Kokkos was found (see Kokkos_ROOT), so the programs that use it are left out")
+endif()
 
 # In dependency order: a folder may use only those before it.
-foreach(folder support transport runtime mpi serialize stages bindings apps)
+foreach(folder support transport runtime mpi serialize stages bindings kokkos_bridge apps)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

@@ -21,6 +21,7 @@ MAY_USE: dict[str, list[str]] = {
     "serialize": [*BELOW_MPI, *MPI_ORDER, JSON],
     "stages": [*BELOW_MPI, "runtime", *MPI_ORDER, "serialize", JSON],
     "bindings": [PUBLIC, *BELOW_MPI, "runtime", *MPI_ORDER, "serialize", "stages"],
+    "kokkos_bridge": [PUBLIC],
     "apps/mpirun": [*BELOW_MPI, "runtime", JSON],
     "apps/examples": [PUBLIC],
     "apps/bench": [PUBLIC],

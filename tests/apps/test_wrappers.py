@@ -155,6 +155,8 @@ class Headers(InFolder):
 
     def test_each_cpp_header_compiles_alone(self):
         for header in self.headers("*.hpp"):
+            if "kokkos" in str(header):  # it needs Kokkos, and has its own test
+                continue
             for standard in ("c++17", "c++20"):
                 self.compile_alone(header, "c++", standard)
 

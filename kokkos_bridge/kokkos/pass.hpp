@@ -1,0 +1,171 @@
+// One pass through the program's resilient loop, from the bridge's first call until a recovery. It commits.
+#pragma once
+
+#include <cstdio>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "filters.hpp"
+#include "plan.hpp"
+#include "reentry.hpp"
+#include "unsaved.hpp"
+
+namespace encore::kokkos::detail {
+
+inline void warn(const std::string& text) {
+  if (!text.empty()) std::fprintf(stderr, "encore: warning: %s\n", text.c_str());
+}
+
+class Pass {
+ public:
+  /// The allocations up to `inherited` are from before the last recovery.
+  Pass(std::optional<Control> saved_control, Serial inherited) : entered_with_(std::move(saved_control)) {
+    progress_.inherited = inherited;
+    check(MPI_Comm_rank(MPI_COMM_WORLD, &rank_));
+    if (!entered_with_) return;
+    reentry_.emplace(*entered_with_, progress_);
+    has_warned_ = entered_with_->has_warned != 0;
+  }
+  Pass(const Pass&) = delete;
+  Pass& operator=(const Pass&) = delete;
+
+  bool is_on_the_way_back() const { return reentry_.has_value(); }
+  bool owes_commit() const { return owes_commit_; }
+  bool knows(std::string_view label) const { return progress_.knows(label); }
+  Clock::time_point last_commit_time() const { return last_commit_time_; }
+
+  /// The record of the commit that is being made, or null.
+  const std::string* record() const { return record_; }
+
+  std::int64_t first_iteration(std::string_view label) const {
+    return entered_with_ ? std::max<std::int64_t>(entered_with_->iteration_of(label), 0) : 0;
+  }
+
+  std::int64_t latest_version(std::string_view label) const {
+    const std::optional<Control>& latest = committed_ ? committed_ : entered_with_;
+    return latest ? latest->iteration_of(label) : -1;
+  }
+
+  Region& enter(std::string_view label, std::int64_t iteration, std::string& announced) {
+    if (!reentry_) return progress_.enter(label, iteration, announced);
+    announced.clear();
+    return reentry_->enter(label, iteration);
+  }
+
+  /// Whether this run's views must be looked at even if it does not commit. Two runs show which of them move.
+  bool needs_inspection(const Region& region) const {
+    return region.runs <= 2 || region.awaits_confirmation || unsaved_.has_value();
+  }
+
+  /// Before the region's first run, which may move its views: a re-entry will find them as they are now.
+  void meet(Region& region) {
+    require_callbacks(region);
+    region.adopt_views();
+    region.locate();
+    if (entered_with_) return;
+    for (const Place& place : region.places) {
+      if (place.transient || place.serial > progress_.inherited) continue;
+      return warn("rank " + std::to_string(rank_) + " starts again with no checkpoint to restore, and view " +
+                  in_quotes(place.allocation->label) + " is from before the fault. The results are right only if " +
+                  "the body of resilient_loop has given it its first values again");
+    }
+  }
+
+  /// After the region's views have been noted thoroughly.
+  void inspect(Region& region) {
+    require_callbacks(region);
+    const std::vector<Place> guessed = region.awaits_confirmation ? region.places : std::vector<Place>();
+    region.adopt_views();
+    region.locate();
+    region.require_all_views_found();
+    if (region.awaits_confirmation) progress_.confirm(region, guessed);
+    if (!unsaved_) return;
+    unsaved_->excuse(region);
+    if (region.runs > 1) give_warning();
+  }
+
+  /// After inspect().
+  void skip(Region& region) {
+    if (!reentry_->skip(region)) return;
+    reentry_.reset();
+    last_commit_time_ = Clock::now();
+  }
+
+  /// After inspect().
+  void commit(Region& region) {
+    Kokkos::fence();
+    bool others_expected = false;
+    for (const auto& other : progress_.regions) {
+      if (other.get() != &region) other->locate();
+      others_expected = others_expected || progress_.is_expected(*other);
+    }
+    Plan plan(progress_, region);
+    owes_commit_ = others_expected && at_any_rank(plan.should_wait);
+    if (owes_commit_) return;
+    look_for_unsaved(region);
+    plan.control.has_warned = has_warned_ ? 1 : 0;
+    write(plan);
+    for (const auto& other : progress_.regions) other->awaits_confirmation = !progress_.is_on_the_way(*other);
+    progress_.newest_then = allocations().newest();
+    if (progress_.regions.size() > 1) progress_.placed_then = plan.placed();
+    committed_ = std::move(plan.control);
+    last_commit_time_ = Clock::now();
+  }
+
+  /// When the process ends.
+  void give_last_warnings() {
+    if (unsaved_) give_warning();
+    if (!reentry_) return;
+    warn("rank " + std::to_string(rank_) + " never came back to " + reentry_->destination() +
+         ", so its Kokkos views were not restored");
+  }
+
+ private:
+  void require_callbacks(const Region& region) const {
+    allocations().watch();
+    if (allocations().lapses() != lapses_) {
+      region.fail("Kokkos Tools' allocation callbacks were replaced since the first region. Set callbacks before that");
+    }
+  }
+
+  void write(Plan& plan) {
+    struct Offer {
+      const std::string*& record;
+      ~Offer() { record = nullptr; }
+    };
+    const std::string text = ControlWriter::write(plan.control);
+    const Offer offer{record_ = &text};
+    Protections protections;
+    plan.protect(protections);
+    check(MPIX_Checkpoint_write());
+  }
+
+  void look_for_unsaved(const Region& committer) {
+    if (has_warned_ || unsaved_ || rank_ != 0) return;
+    unsaved_.emplace().collect();
+    for (const auto& region : progress_.regions) unsaved_->excuse(*region);
+    // In a loop's first iteration, regions that hold some of these may be yet to come.
+    if (committer.runs > 1) give_warning();
+  }
+
+  void give_warning() {
+    warn(unsaved_->warning());
+    unsaved_.reset();
+    has_warned_ = true;
+  }
+
+  const std::optional<Control> entered_with_;
+  std::optional<Control> committed_;
+  Progress progress_;
+  std::optional<Reentry> reentry_;
+  std::optional<Unsaved> unsaved_;
+  const std::string* record_ = nullptr;
+  Clock::time_point last_commit_time_ = Clock::now();
+  const int lapses_ = allocations().lapses();
+  int rank_ = 0;
+  bool owes_commit_ = false;
+  bool has_warned_ = false;
+};
+
+}  // namespace encore::kokkos::detail

@@ -1,0 +1,83 @@
+// One call of a region.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "options.hpp"
+#include "ping_pong.hpp"
+
+namespace encore::kokkos::detail {
+
+template <typename Any>
+void take(Any& option) {
+  if constexpr (!is_filter<std::remove_const_t<Any>>) option.take();
+}
+
+template <typename Any>
+void apply(Region& region, Any& option) {
+  if constexpr (!is_filter<std::remove_const_t<Any>>) option.apply(region);
+}
+
+template <typename Any, typename Iteration>
+bool allows_commit(Any& option, [[maybe_unused]] Iteration iteration, const Pass& pass) {
+  if constexpr (is_filter<std::remove_const_t<Any>>) {
+    return passes(option, iteration, pass.last_commit_time());
+  } else {
+    return true;
+  }
+}
+
+template <typename Body>
+void run_body(Bridge& state, const Region& region, Body& body) {
+  struct Running {
+    const Region*& region;
+    ~Running() { region = nullptr; }
+  };
+  const Running running{state.running = &region};
+  body();
+  if (!state.has_pass()) region.fail(Bridge::recovered_inside);
+}
+
+/// `IsTemporary`: what the body does to its own members is lost with it.
+template <bool IsTemporary, typename Iteration, typename Body, typename... Options>
+void run_region(std::string_view label, Iteration iteration, Body& body, Options&... options) {
+  constexpr bool note_before = IsTemporary && !std::is_invocable_v<const Body&>;
+  constexpr bool has_transient = (is_transient<std::remove_const_t<Options>> || ...);
+  (take(options), ...);
+  Bridge& state = bridge();
+  if (state.running != nullptr || state.misuse != nullptr) state.refuse(label);
+  Pass& pass = state.pass();
+  Region& region = pass.enter(label, static_cast<std::int64_t>(iteration), state.announced_loop);
+
+  std::unique_ptr<PingPongCheck> ping_pong;
+  if (has_transient && region.runs == 2 && !region.awaits_confirmation) {
+    ping_pong = std::make_unique<PingPongCheck>();
+    ping_pong->sample(region);
+  }
+  const bool skips = pass.is_on_the_way_back();
+  const auto note_options = [&] {
+    region.begin_options();
+    (apply(region, options), ...);
+    region.end_notes();
+  };
+  if (region.runs == 1 && !skips && !region.awaits_confirmation) {
+    region.note_body(body, true);
+    note_options();
+    pass.meet(region);
+  }
+  if (note_before) region.note_body(body, true);
+  if (!skips) run_body(state, region, body);
+  const bool commits = !skips && ((allows_commit(options, iteration, pass) && ...) || pass.owes_commit());
+
+  const bool inspects = skips || commits || pass.needs_inspection(region);
+  if (!note_before) region.note_body(body, inspects);
+  note_options();
+  if (!inspects) return;
+  pass.inspect(region);
+  if (ping_pong) ping_pong->judge(region);
+  if (skips) pass.skip(region);
+  if (commits) pass.commit(region);
+}
+
+}  // namespace encore::kokkos::detail
