@@ -2,13 +2,18 @@
 encore_layer(runtime USES encore_transport)
 get_target_property(launcher_sources encore_runtime SOURCES)
 set(rank_sources ${launcher_sources})
-list(FILTER rank_sources EXCLUDE REGEX "/runtime/(agent|coordinator)/[^/]*$")
+list(FILTER rank_sources EXCLUDE REGEX "/runtime/(agent|coordinator|store/disk)/[^/]*$")
 list(REMOVE_ITEM launcher_sources ${rank_sources})
 set_target_properties(encore_runtime PROPERTIES SOURCES "${rank_sources}")
 
 find_path(HWLOC_INCLUDE_DIR hwloc.h REQUIRED)
 find_library(HWLOC_LIBRARY hwloc REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_library(XXHASH_LIBRARY xxhash REQUIRED)
+find_path(ZSTD_INCLUDE_DIR zstd.h REQUIRED)
+find_library(ZSTD_LIBRARY zstd REQUIRED)
 
 add_library(encore_launcher STATIC ${launcher_sources})
-target_include_directories(encore_launcher SYSTEM PRIVATE ${HWLOC_INCLUDE_DIR})
-target_link_libraries(encore_launcher PUBLIC encore_runtime PRIVATE ${HWLOC_LIBRARY} nlohmann_json::nlohmann_json)
+target_include_directories(encore_launcher SYSTEM PRIVATE ${HWLOC_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR})
+target_link_libraries(encore_launcher PUBLIC encore_runtime
+  PRIVATE ${HWLOC_LIBRARY} ${XXHASH_LIBRARY} ${ZSTD_LIBRARY} nlohmann_json::nlohmann_json)

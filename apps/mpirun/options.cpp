@@ -6,10 +6,12 @@
 #include <algorithm>
 #include <charconv>
 #include <climits>
-#include <cmath>
+#include <csignal>
 #include <cstdlib>
+#include <cstring>
 #include <span>
 
+#include "support/duration.hpp"
 #include "support/error.hpp"
 #include "transport/shm/layout.hpp"
 
@@ -37,13 +39,23 @@ int parse_number(const char* option, Value word, int least, int most) {
   return value;
 }
 
-std::chrono::milliseconds parse_seconds(const char* option, Value word) {
-  constexpr int most = 1'000'000'000;
-  double seconds = 0;
-  if (!parse_whole(word, seconds) || std::isnan(seconds) || seconds < 0 || seconds > most) {
-    fail(ErrorClass::arg, option, " takes seconds from 0 to ", most, ", not '", word, "'");
+std::chrono::milliseconds parse_period(const char* option, Value word) {
+  const std::chrono::milliseconds period = parse_duration(option, word);
+  if (period.count() == 0) fail(ErrorClass::arg, option, " takes a time above 0");
+  return period;
+}
+
+/// One that batch systems send, as USR1, SIGUSR1, usr1 or its number.
+int parse_stop_signal(Value word) {
+  std::string name = word;
+  for (char& letter : name) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+  std::string names;
+  for (const int signal : {SIGUSR1, SIGUSR2, SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGALRM, SIGURG, SIGXCPU}) {
+    const char* known = ::sigabbrev_np(signal);
+    if (name == known || name == text("SIG", known) || name == text(signal)) return signal;
+    names += text(names.empty() ? "" : ", ", known);
   }
-  return std::chrono::milliseconds(std::llround(std::ceil(seconds * 1000)));
+  fail(ErrorClass::arg, "--stop-signal takes one of ", names, ", not '", word, "'");
 }
 
 template <typename Choice>
@@ -85,13 +97,15 @@ class Parser {
   Parser() {
     app_.footer(
         "Each `:` begins a section with its own program and section options; its ranks follow\n"
-        "those before it in MPI_COMM_WORLD. Long options may be written with one dash or two.");
+        "those before it in MPI_COMM_WORLD. Long options may be written with one dash or two.\n"
+        "A TIME is seconds, or written like 500ms, 10m, 1h30m, 12:00:00 or 2-00:00:00.");
     app_.set_version_flag("-V,--version", "mpirun (Encore) " ENCORE_VERSION, "Print the version and exit");
     app_.get_formatter()->column_width(32);
     app_.get_formatter()->label("OPTIONS", "options] program [arguments] [: [options] program [arguments] ...");
     declare_section_options();
     declare_job_options();
     declare_fault_options();
+    declare_checkpoint_options();
   }
 
   Request parse(Words words) {
@@ -110,6 +124,9 @@ class Parser {
     if (ranks > shm::max_processes)
       fail(ErrorClass::arg, "a node holds at most ", shm::max_processes, " ranks, not ", ranks);
     for (Value spec : injections_) job_.injections.push_back(coordinator::parse_injection(spec, ranks));
+    if (needs_directory_ != nullptr && job_.disk.store.path.empty()) {
+      fail(ErrorClass::arg, needs_directory_, " needs --checkpoint-dir");
+    }
     return {job_, ""};
   }
 
@@ -141,13 +158,12 @@ class Parser {
             [this](Value word) { job_.bind_to = parse_binding(word); });
     const auto tag_output = [this] { job_.tags_output = true; };
     app_.add_flag_callback("--tag-output", tag_output, "Begin each line with [rank]")->group(group);
-    declare(group, "--timeout", "SECONDS", "Kill the job after this long, with status 124 (0: never)",
-            [this](Value word) {
-              job_.timeout = parse_seconds("--timeout", word);
-              if (job_.timeout->count() == 0) job_.timeout.reset();
-            });
-    declare(group, "--grace", "SECONDS", "Time for ranks to handle SIGINT or SIGTERM (default 3)",
-            [this](Value word) { job_.grace = parse_seconds("--grace", word); });
+    declare(group, "--timeout", "TIME", "Kill the job after this long, with status 124 (0: never)", [this](Value word) {
+      job_.timeout = parse_duration("--timeout", word);
+      if (job_.timeout->count() == 0) job_.timeout.reset();
+    });
+    declare(group, "--grace", "TIME", "Time for ranks to handle SIGINT or SIGTERM (default 3)",
+            [this](Value word) { job_.grace = parse_duration("--grace", word); });
     declare(group, "--report", "FILE", "Write the outcome and every fault as JSON",
             [this](Value word) { job_.report_path = word; });
     app_.add_flag("--oversubscribe")->description("Accepted; never needed")->group(group);
@@ -162,6 +178,31 @@ class Parser {
             [this](Value word) { job_.recovery.max_restarts = parse_number("--max-restarts", word, 0, INT_MAX - 1); });
     declare(group, "--inject", "kill:rank=R,epoch=E", "Kill rank R once epoch E is committed; repeatable",
             [this](Value word) { injections_.push_back(word); });
+  }
+
+  void declare_checkpoint_options() {
+    const char* group = "Checkpoints";
+    declare(group, "--checkpoint-interval", "TIME", "A checkpoint is due this long after the last",
+            [this](Value word) { job_.pace.interval = parse_period("--checkpoint-interval", word); });
+    declare(group, "--mtbf", "TIME", "The mean time between faults, from which the best interval follows",
+            [this](Value word) { job_.pace.mtbf = parse_period("--mtbf", word); });
+    declare(group, "--checkpoint-dir", "DIR", "Also write checkpoints to DIR, in the background",
+            [this](Value word) { job_.disk.store.path = word; });
+    const auto resume = [this] { disk_for("--resume").resumes = true; };
+    app_.add_flag_callback("--resume", resume, "Continue from DIR, or begin if it holds no checkpoint")->group(group);
+    declare(group, "--keep", "N", "Keep N epochs in DIR (default 2)",
+            [this](Value word) { disk_for("--keep").store.keep = parse_number("--keep", word, 1, INT_MAX); });
+    const auto compress = [this] { disk_for("--compress").store.compresses = true; };
+    app_.add_flag_callback("--compress", compress, "Compress them with zstd")->group(group);
+    declare(group, "--stop-after", "TIME", "After this long, stop at a checkpoint with status 75",
+            [this](Value word) { disk_for("--stop-after").stop_after = parse_duration("--stop-after", word); });
+    declare(group, "--stop-signal", "SIGNAL", "The same on this signal, such as USR1; repeatable",
+            [this](Value word) { disk_for("--stop-signal").stop_signals.push_back(parse_stop_signal(word)); });
+  }
+
+  coordinator::DiskOptions& disk_for(const char* option) {
+    needs_directory_ = option;
+    return job_.disk;
   }
 
   /// Returns the words from the next `:` on.
@@ -213,7 +254,8 @@ class Parser {
   CLI::App app_{"Runs an MPI job, and replaces its ranks when they die.", "mpirun"};
   coordinator::Job job_;
   Section section_;
-  std::vector<std::string> injections_;  // checked once the job's size is known
+  std::vector<std::string> injections_;    // checked once the job's size is known
+  const char* needs_directory_ = nullptr;  // an option that makes no sense without one
 };
 
 }  // namespace

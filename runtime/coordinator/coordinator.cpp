@@ -4,6 +4,8 @@
 #include <csignal>
 #include <system_error>
 
+#include "runtime/coordinator/plan.hpp"
+#include "support/duration.hpp"
 #include "support/text.hpp"
 
 namespace encore::coordinator {
@@ -15,22 +17,16 @@ using protocol::Action;
 constexpr int timeout_status = 124;  // as timeout(1)
 constexpr auto brief_wait = std::chrono::seconds(1);
 
-std::string in_seconds(std::chrono::milliseconds duration) {
-  std::string digits = text(duration.count() / 1000, '.', std::to_string(1000 + duration.count() % 1000).substr(1));
-  digits.erase(digits.find_last_not_of('0') + 1);
-  if (digits.back() == '.') digits.pop_back();
-  return digits + " s";
-}
-
 }  // namespace
 
-Coordinator::Coordinator(const Job& job, agent::NodePlan plan, Report& report)
+Coordinator::Coordinator(const Job& job, const agent::NodePlan& plan, Report& report)
     : job_(job),
       report_(report),
       recovery_(count_ranks(job), job.recovery),
       injections_(job.injections),
+      signals_(job.disk.stop_signals),
       console_(loop_, job.tags_output),
-      agent_(loop_, console_, *this, std::move(plan)),
+      agent_(loop_, console_, *this, plan),
       signal_watch_(loop_, signals_.descriptor(),
                     [this] {
                       while (const auto signal = signals_.take()) on_signal(*signal);
@@ -40,7 +36,9 @@ Coordinator::Coordinator(const Job& job, agent::NodePlan plan, Report& report)
         if (recovery_.is_over()) return;
         recovery_.cancel(128 + stop_signal_, text("killing the ranks that still run ", in_seconds(job_.grace),
                                                   " after ", protocol::describe_signal(stop_signal_), " (--grace)"));
-      }) {}
+      }) {
+  if (!job.disk.store.path.empty()) disk_.emplace(job.disk, identify_programs(job, plan), loop_, console_, agent_);
+}
 
 int Coordinator::run() {
   if (job_.timeout) timeout_.start(*job_.timeout);
@@ -49,7 +47,7 @@ int Coordinator::run() {
   decide();
   while (!recovery_.is_over()) step();
   wind_down();
-  return recovery_.status();
+  return disk_ ? disk_->adjust(recovery_.status()) : recovery_.status();
 }
 
 void Coordinator::step() {
@@ -111,12 +109,14 @@ Coordinator::Admission Coordinator::connected(int rank) {
 
 void Coordinator::notified(int rank, const protocol::Notice& notice) {
   if (notice.kind == protocol::NoticeKind::injecting) injections_.fired(rank);
+  if (notice.kind == protocol::NoticeKind::stopping && disk_) disk_->note_stopping();
   recovery_.notified(rank, notice);
 }
 
 void Coordinator::ended(int rank, protocol::Ending ending) { recovery_.ended(rank, ending); }
 
 void Coordinator::on_signal(int signal) {
+  if (disk_ && disk_->take_signal(signal)) return;
   switch (signal) {
     case SIGCHLD: return agent_.reap_orphans();
     case SIGUSR1:
@@ -160,6 +160,7 @@ void Coordinator::wind_down() {
   } while (console_.has_writers() && console_.is_backed_up() && !is_in_a_hurry_);
   agent_.dismiss_all();
   wait_briefly_for([this] { return agent_.is_clear(); });
+  if (disk_) save_last_epoch(*disk_);
 
   for (const Injection& injection : injections_.unfired()) {
     if (recovery_.is_ending()) break;
@@ -170,6 +171,16 @@ void Coordinator::wind_down() {
   decide();
   wait_briefly_for([this] { return console_.is_flushed(); });
   if (!console_.is_flushed()) recovery_.cancel(stop_signal_ != 0 ? 128 + stop_signal_ : timeout_status, "");
+}
+
+/// No signal and no --timeout cuts this short: they are the endings that it is for.
+void Coordinator::save_last_epoch(DiskSupervisor& disk) {
+  disk.finish();
+  wait_briefly_for([&disk] { return disk.is_finished(); });
+  if (!disk.is_finished()) console_.say(text("waiting for epoch ", epoch(), " to reach the disk"));
+  while (!disk.is_finished()) step();
+  disk.conclude();
+  report_.set_disk(disk.resumed(), disk.flushed());
 }
 
 template <typename Condition>

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "runtime/agent/agent.hpp"
+#include "runtime/coordinator/disk_supervisor.hpp"
 #include "runtime/coordinator/job.hpp"
 #include "runtime/coordinator/report.hpp"
 #include "runtime/coordinator/signals.hpp"
@@ -13,7 +14,7 @@ namespace encore::coordinator {
 
 class Coordinator : private agent::Supervisor {
  public:
-  Coordinator(const Job& job, agent::NodePlan plan, Report& report);
+  Coordinator(const Job& job, const agent::NodePlan& plan, Report& report);
 
   /// Returns the exit status, once no process is left and the output is written.
   int run();
@@ -33,6 +34,7 @@ class Coordinator : private agent::Supervisor {
   void on_timeout();
   void check_output();
   void wind_down();
+  void save_last_epoch(DiskSupervisor& disk);
   template <typename Condition>
   void wait_briefly_for(Condition is_met);
   [[nodiscard]] Epoch epoch() const { return agent_.memory().board().commit().verdict().epoch(); }
@@ -48,6 +50,7 @@ class Coordinator : private agent::Supervisor {
   agent::Watch signal_watch_;
   agent::Timer timeout_;
   agent::Timer grace_;  // until processes that should be leaving by themselves are killed
+  std::optional<DiskSupervisor> disk_;
 
   std::optional<agent::Clock::time_point> incident_start_;
   int stop_signal_ = 0;

@@ -8,8 +8,10 @@
 #include <vector>
 
 #include "runtime/agent/binding.hpp"
+#include "runtime/bootstrap/membership.hpp"
 #include "runtime/coordinator/injection.hpp"
 #include "runtime/protocol/recovery.hpp"
+#include "runtime/store/disk/settings.hpp"
 
 namespace encore::coordinator {
 
@@ -23,6 +25,14 @@ struct Section {
   std::string directory;  // empty for mpirun's own
 };
 
+/// All that needs --checkpoint-dir.
+struct DiskOptions {
+  store::disk::Settings store;  // its path is empty if the job keeps to memory
+  bool resumes = false;
+  std::optional<std::chrono::milliseconds> stop_after;
+  std::vector<int> stop_signals;
+};
+
 struct Job {
   std::vector<Section> sections;
   Variables variables;  // over mpirun's own
@@ -32,6 +42,8 @@ struct Job {
   std::chrono::milliseconds grace{3000};  // from a forwarded SIGINT or SIGTERM to SIGKILL
   protocol::RecoveryPolicy recovery;
   std::vector<Injection> injections;
+  runtime::Pace pace{};
+  DiskOptions disk;
   std::optional<std::string> report_path;
 };
 

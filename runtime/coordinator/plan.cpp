@@ -8,6 +8,7 @@
 #include <climits>
 #include <cstdlib>
 
+#include "runtime/store/disk/checksum.hpp"
 #include "support/error.hpp"
 #include "support/settings.hpp"
 
@@ -95,11 +96,21 @@ agent::Command plan_section(const Job& job, const Section& section) {
 agent::NodePlan plan_node(const Job& job) {
   agent::NodePlan plan;
   plan.bind_to = job.bind_to;
+  plan.pace = job.pace;
   for (const Section& section : job.sections) {
     plan.sections.insert(plan.sections.end(), section.ranks, static_cast<int>(plan.commands.size()));
     plan.commands.push_back(plan_section(job, section));
   }
   return plan;
+}
+
+std::vector<store::disk::Program> identify_programs(const Job& job, const agent::NodePlan& plan) {
+  std::vector<store::disk::Program> programs;
+  for (std::size_t i = 0; i < job.sections.size(); ++i) {
+    const agent::Command& command = plan.commands[i];
+    programs.push_back({job.sections[i].ranks, command.arguments, store::disk::checksum_of_file(command.path)});
+  }
+  return programs;
 }
 
 }  // namespace encore::coordinator

@@ -3,10 +3,14 @@
 
 #include "runtime/agent/agent.hpp"
 #include "runtime/coordinator/job.hpp"
+#include "runtime/store/disk/manifest.hpp"
 
 namespace encore::coordinator {
 
 /// Throws if a program or a directory is missing.
 agent::NodePlan plan_node(const Job& job);
+
+/// What the job's manifests say of it.
+std::vector<store::disk::Program> identify_programs(const Job& job, const agent::NodePlan& plan);
 
 }  // namespace encore::coordinator

@@ -64,6 +64,10 @@ void Report::write(int exit_code) const {
   report["exit_code"] = exit_code;
   report["ranks"] = ranks_;
   report["epoch"] = number(epoch_);
+  if (disk_) {
+    report["resumed_epoch"] = number(disk_->resumed);
+    report["disk_epoch"] = number(disk_->flushed);
+  }
   report["faults"] = Json::array();
   for (const std::string& fault : faults_) report["faults"].push_back(Json::parse(fault));
 

@@ -21,13 +21,20 @@ class Report {
 
   void add(const protocol::Incident& incident, std::chrono::microseconds duration);
   void set_epoch(Epoch epoch) { epoch_ = epoch; }
+  void set_disk(Epoch resumed, Epoch flushed) { disk_ = {resumed, flushed}; }
   void write(int exit_code) const;
 
  private:
+  struct Disk {
+    Epoch resumed;
+    Epoch flushed;
+  };
+
   std::optional<std::string> path_;
   Descriptor file_;
   int ranks_;
   Epoch epoch_{};
+  std::optional<Disk> disk_;
   std::vector<std::string> faults_;  // as JSON, which is the smallest form to keep them in
 };
 

@@ -16,21 +16,24 @@ bool is_ignored(int signal) {
 
 }  // namespace
 
-Signals::Signals() {
+Signals::Signals(std::span<const int> own) {
   sigset_t set;
   ::sigemptyset(&set);
   for (const int signal : {SIGINT, SIGTERM, SIGCHLD}) ::sigaddset(&set, signal);
   for (const int signal : {SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGTSTP}) {
     if (!is_ignored(signal)) ::sigaddset(&set, signal);  // as under nohup
   }
+  for (const int signal : own) ::sigaddset(&set, signal);
   queue_ = Descriptor(::signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK));
   if (!queue_) fail_system("cannot watch for signals");
 
   // With these blocked, the write or read that would raise them fails instead.
-  for (const int signal : {SIGPIPE, SIGTTIN}) ::sigaddset(&set, signal);
+  for (const int signal : {SIGPIPE, SIGTTIN, SIGXFSZ}) ::sigaddset(&set, signal);
   ::pthread_sigmask(SIG_BLOCK, &set, nullptr);
   // Ranks would inherit "ignore", which shells set for background jobs; an ignored SIGCHLD loses exit statuses.
   for (const int signal : {SIGINT, SIGTERM, SIGCHLD}) static_cast<void>(std::signal(signal, SIG_DFL));
+  // Linux queues a signal that is blocked, even if it is ignored.
+  for (const int signal : own) static_cast<void>(std::signal(signal, SIG_IGN));
 }
 
 std::optional<int> Signals::take() {

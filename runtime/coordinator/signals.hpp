@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "support/descriptor.hpp"
 
@@ -10,7 +11,8 @@ namespace encore::coordinator {
 class Signals {
  public:
   /// Blocks them for good. Construct it before any thread is started, so that all inherit the mask.
-  Signals();
+  /// `own` are meant for mpirun alone, so ranks start with them ignored: a batch system may signal every process.
+  explicit Signals(std::span<const int> own);
 
   /// Readable while one is pending.
   [[nodiscard]] int descriptor() const { return queue_.get(); }

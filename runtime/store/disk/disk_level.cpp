@@ -1,0 +1,144 @@
+#include "runtime/store/disk/disk_level.hpp"
+
+#include <algorithm>
+#include <array>
+#include <ctime>
+
+#include "runtime/store/disk/image_file.hpp"
+#include "runtime/store/disk/index_collector.hpp"
+#include "runtime/store/disk/layout.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+
+namespace encore::store::disk {
+namespace {
+
+std::string time_now() {
+  const std::time_t now = std::time(nullptr);
+  std::tm fields{};
+  std::array<char, 32> written{};
+  std::strftime(written.data(), written.size(), "%FT%TZ", ::gmtime_r(&now, &fields));
+  return written.data();
+}
+
+bool is_data(const Part& part) { return part.kind != PartKind::handles; }
+
+}  // namespace
+
+DiskLevel::DiskLevel(Settings settings, std::vector<Program> programs)
+    : settings_(std::move(settings)), programs_(std::move(programs)), claim_(claim_directory(settings_.path)) {}
+
+const Folder& DiskLevel::writable_directory() const {
+  if (!claim_.directory || !claim_.obstacle.empty()) fail(ErrorClass::other, claim_.obstacle);
+  return *claim_.directory;
+}
+
+std::vector<Epoch> DiskLevel::epochs() const {
+  return claim_.directory ? list_epochs(*claim_.directory, EpochState::published) : std::vector<Epoch>();
+}
+
+std::unique_ptr<StoredEpoch> DiskLevel::open_stored(Epoch epoch) const {
+  if (!claim_.directory) return nullptr;
+  std::optional<Folder> folder = claim_.directory->find_folder(epoch_folder_name(epoch));
+  if (!folder || state_of(*folder) != EpochState::published) return nullptr;
+  return std::make_unique<StoredEpoch>(std::move(*folder), epoch);
+}
+
+void DiskLevel::store(const HeldEpoch& source) {
+  const Folder& directory = writable_directory();
+  const Epoch epoch = source.facts().epoch;
+  const std::string name = epoch_folder_name(epoch);
+  if (!has_taken_stock_) take_stock(epoch);
+  if (state_of(directory, epoch) == EpochState::published) {
+    fail(ErrorClass::other, directory.path_of(name), " is in the way");
+  }
+  discard_epoch(directory, epoch);
+  try {
+    write_epoch(directory.make_folder(name), source);
+    directory.sync();
+  } catch (...) {
+    try {
+      discard_epoch(directory, epoch);
+    } catch (const Error&) {
+      has_taken_stock_ = false;  // the next flush tries again; the first failure is the one to report
+    }
+    throw;
+  }
+  if (prunable_.empty() || prunable_.front() != epoch) prunable_.push_front(epoch);
+}
+
+/// Deals with what earlier jobs have left.
+void DiskLevel::take_stock(Epoch next) {
+  const Folder& directory = writable_directory();
+  for (const Epoch epoch : list_epochs(directory, EpochState::unfinished)) discard_epoch(directory, epoch);
+  prunable_.clear();
+  for (const Epoch epoch : epochs()) {
+    try {
+      if (epoch < next && open_stored(epoch)) prunable_.push_back(epoch);
+    } catch (const Error&) {
+      continue;  // what we cannot read is not ours to remove
+    }
+  }
+  has_taken_stock_ = true;
+}
+
+void DiskLevel::write_epoch(const Folder& folder, const HeldEpoch& source) const {
+  const Descriptor draft = folder.make_file(draft_name);
+  folder.sync();
+
+  const EpochFacts facts = source.facts();
+  Manifest manifest{facts.epoch, facts.unique_numbers, false, settings_.compresses, time_now(), programs_, {}};
+  for (int rank = 0; rank < facts.ranks; ++rank) {
+    IndexCollector index;
+    manifest.images.push_back(write_image(folder, rank, settings_.compresses, [&](const HeldEpoch::Sink& sink) {
+      source.read(rank, [&](std::span<const std::byte> piece) {
+        index.add(piece);
+        sink(piece);
+      });
+    }));
+    if (std::ranges::any_of(index.parts(source.image_bytes(rank)), is_data)) manifest.has_data = true;
+  }
+
+  const std::string written = encode(manifest);
+  if (written.size() > max_manifest_bytes) fail(ErrorClass::other, "the command line is too long for a manifest");
+  write_at(draft, 0, std::as_bytes(std::span(written)), folder.path_of(draft_name));
+  sync_file(draft, folder.path_of(draft_name));
+  folder.sync();  // the images' names must not reach the disk after the manifest's
+  folder.rename(draft_name, manifest_name);
+  folder.sync();
+}
+
+void DiskLevel::prune() {
+  while (std::ssize(prunable_) > settings_.keep) {
+    const Epoch oldest = prunable_.back();
+    prunable_.pop_back();
+    discard_epoch(writable_directory(), oldest);
+  }
+}
+
+std::string DiskLevel::set_aside(Epoch epoch) {
+  const Folder& directory = writable_directory();
+  const std::string name = epoch_folder_name(epoch);
+  std::string aside = set_aside_prefix + name;
+  for (int copy = 2; directory.has(aside); ++copy) aside = text(set_aside_prefix, name, '.', copy);
+  directory.rename(name, aside);
+  directory.sync();
+  return directory.path_of(aside);
+}
+
+void DiskLevel::mark_last(Epoch epoch) {
+  const std::unique_ptr<StoredEpoch> stored = open_stored(epoch);
+  if (!stored) fail(ErrorClass::other, path(), " has lost it");
+  if (stored->manifest().has_data || stored->is_marked_last()) return;
+  sync_file(stored->folder().make_file(last_mark_name), stored->folder().path_of(last_mark_name));
+  stored->folder().sync();
+}
+
+void DiskLevel::unmark_last(Epoch epoch) {
+  const std::optional<Folder> folder = writable_directory().find_folder(epoch_folder_name(epoch));
+  if (!folder) return;
+  folder->remove_file(last_mark_name);
+  folder->sync();
+}
+
+}  // namespace encore::store::disk

@@ -1,0 +1,39 @@
+// JSON that holds users' text, or comes from a file that may be damaged.
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/printable.hpp"
+
+namespace encore::store::disk {
+
+using Json = nlohmann::json;
+
+/// Names and arguments are any bytes, but JSON strings are Unicode. What is not UTF-8 becomes an array of bytes.
+inline Json describe_text(std::string_view bytes) {
+  return is_utf8(bytes) ? Json(bytes) : Json(std::vector<unsigned char>(bytes.begin(), bytes.end()));
+}
+
+inline std::string read_text(const Json& described) {
+  if (!described.is_array()) return described.get<std::string>();
+  const auto bytes = described.get<std::vector<unsigned char>>();
+  return {bytes.begin(), bytes.end()};
+}
+
+/// The result is_discarded() if `written` is no JSON, or is nested so deeply that copying it could overflow the stack.
+inline Json parse_json(std::string_view written) {
+  constexpr int max_depth = 32;
+  bool is_too_deep = false;
+  const auto watch_depth = [&is_too_deep](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
+    is_too_deep = is_too_deep || depth > max_depth;
+    return !is_too_deep;
+  };
+  Json parsed = Json::parse(written, watch_depth, false);
+  return is_too_deep ? Json(Json::value_t::discarded) : std::move(parsed);
+}
+
+}  // namespace encore::store::disk
