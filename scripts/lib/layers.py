@@ -23,6 +23,7 @@ MAY_USE: dict[str, list[str]] = {
     "bindings": [PUBLIC, *BELOW_MPI, "runtime", *MPI_ORDER, "serialize", "stages"],
     "kokkos_bridge": [PUBLIC],
     "apps/mpirun": [*BELOW_MPI, "runtime", JSON],
+    "apps/encore": ["support", "runtime", JSON],
     "apps/examples": [PUBLIC],
     "apps/bench": [PUBLIC],
 }

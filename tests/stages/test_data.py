@@ -112,6 +112,16 @@ class Due(ScenarioTest):
     def test_no_checkpoint_is_due_soon_without_an_option(self):
         self.assert_agreed(run("due_is_agreed", "never"), epoch=0)
 
+    def test_checkpoint_interval_makes_them_due_and_no_sooner(self):
+        start = time.monotonic()
+        self.assert_agreed(run("due_is_agreed", options=["--checkpoint-interval", "100ms"]), epoch=3)
+        self.assertGreaterEqual(time.monotonic() - start, 0.3)
+        self.assert_agreed(run("due_is_agreed", "never", options=["--checkpoint-interval", "1h"]), epoch=0)
+
+    def test_mtbf_makes_one_due_at_once_to_learn_the_cost_and_then_goes_by_it(self):
+        self.assert_agreed(run("due_is_agreed", options=["--mtbf", "200ms"]), epoch=3)
+        self.assert_agreed(run("due_is_agreed", "never", options=["--mtbf", "10000d"]), epoch=1)
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -11,7 +11,6 @@
 #include <system_error>
 #include <thread>
 
-#include "runtime/store/disk/image_file.hpp"
 #include "runtime/store/disk/layout.hpp"
 #include "support/error.hpp"
 #include "support/printable.hpp"
@@ -66,10 +65,6 @@ std::string holder_of(const Descriptor& lock) {
   if (::pread(lock.get(), signature.data(), signature.size() - 1, 0) <= 0) return {};
   const std::string_view line = signature.data();
   return text(" (", printable(line.substr(0, line.find('\n'))), ')');
-}
-
-bool is_epoch_folder(const Folder& folder) {
-  return folder.has(manifest_name) && (folder.has(image_file_name(0, false)) || folder.has(image_file_name(0, true)));
 }
 
 }  // namespace

@@ -23,6 +23,15 @@ std::string time_now() {
 
 bool is_data(const Part& part) { return part.kind != PartKind::handles; }
 
+bool try_to_discard(const Folder& directory, Epoch epoch) {
+  try {
+    discard_epoch(directory, epoch);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 DiskLevel::DiskLevel(Settings settings, std::vector<Program> programs)
@@ -57,11 +66,7 @@ void DiskLevel::store(const HeldEpoch& source) {
     write_epoch(directory.make_folder(name), source);
     directory.sync();
   } catch (...) {
-    try {
-      discard_epoch(directory, epoch);
-    } catch (const Error&) {
-      has_taken_stock_ = false;  // the next flush tries again; the first failure is the one to report
-    }
+    if (!try_to_discard(directory, epoch)) has_taken_stock_ = false;  // so the next flush tries again
     throw;
   }
   if (prunable_.empty() || prunable_.front() != epoch) prunable_.push_front(epoch);
@@ -70,7 +75,9 @@ void DiskLevel::store(const HeldEpoch& source) {
 /// Deals with what earlier jobs have left.
 void DiskLevel::take_stock(Epoch next) {
   const Folder& directory = writable_directory();
-  for (const Epoch epoch : list_epochs(directory, EpochState::unfinished)) discard_epoch(directory, epoch);
+  for (const EpochState state : {EpochState::unfinished, EpochState::absent}) {  // the latter may be an empty folder
+    for (const Epoch epoch : list_epochs(directory, state)) try_to_discard(directory, epoch);
+  }
   prunable_.clear();
   for (const Epoch epoch : epochs()) {
     try {
@@ -84,6 +91,7 @@ void DiskLevel::take_stock(Epoch next) {
 
 void DiskLevel::write_epoch(const Folder& folder, const HeldEpoch& source) const {
   const Descriptor draft = folder.make_file(draft_name);
+  folder.remove_file(last_mark_name);  // of an earlier job, whose other files were removed by hand
   folder.sync();
 
   const EpochFacts facts = source.facts();

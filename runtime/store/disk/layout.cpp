@@ -10,18 +10,20 @@
 namespace encore::store::disk {
 namespace {
 
-constexpr std::string_view name_start = "epoch-";
-
 std::optional<Epoch> epoch_named(const std::string& name) {
-  if (!name.starts_with(name_start)) return std::nullopt;
+  if (!name.starts_with(epoch_prefix)) return std::nullopt;
   std::int32_t epoch = 0;
-  std::from_chars(name.data() + name_start.size(), name.data() + name.size(), epoch);
+  std::from_chars(name.data() + epoch_prefix.size(), name.data() + name.size(), epoch);
   return epoch > 0 && name == epoch_folder_name(Epoch{epoch}) ? std::optional(Epoch{epoch}) : std::nullopt;
 }
 
 }  // namespace
 
-std::string epoch_folder_name(Epoch epoch) { return text(name_start, epoch); }
+std::string epoch_folder_name(Epoch epoch) { return text(epoch_prefix, epoch); }
+
+bool is_epoch_folder(const Folder& folder) {
+  return folder.has(manifest_name) && std::ranges::any_of(folder.list(), is_image_file_name);
+}
 
 EpochState state_of(const Folder& epoch_folder) {
   const std::vector<std::string> names = epoch_folder.list();

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "runtime/store/disk/folder.hpp"
@@ -14,6 +15,7 @@
 namespace encore::store::disk {
 
 inline constexpr const char* lock_name = "encore.lock";
+inline constexpr std::string_view epoch_prefix = "epoch-";
 inline constexpr const char* set_aside_prefix = "damaged-";
 
 // In an epoch's folder.
@@ -28,6 +30,8 @@ enum class EpochState : std::uint8_t {
 };
 
 std::string epoch_folder_name(Epoch epoch);
+/// Whatever its name.
+bool is_epoch_folder(const Folder& folder);
 EpochState state_of(const Folder& epoch_folder);
 EpochState state_of(const Folder& directory, Epoch epoch);
 /// Newest first.

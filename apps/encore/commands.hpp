@@ -1,0 +1,35 @@
+// What the tool does. Each command prints to stdout and returns the exit status, or fails with an Error.
+#pragma once
+
+#include <cstdio>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "apps/encore/archive.hpp"
+#include "support/text.hpp"
+
+namespace encore::tool {
+
+int inspect(const Archive& archive, const std::vector<Epoch>& epochs, bool as_json);
+int verify(const Archive& archive, const std::vector<Epoch>& epochs);
+
+struct Extraction {
+  store::PartKind kind = store::PartKind::region;
+  std::string name;
+  std::optional<int> rank;
+  std::optional<std::string> output;  // else stdout
+};
+
+int extract(const StoredEpoch& stored, const Extraction& wanted);
+
+template <typename... Pieces>
+void print_line(const Pieces&... pieces) {
+  std::puts(text(pieces...).c_str());  // main() checks the stream
+}
+
+inline std::string count_of(std::uint64_t count, const char* noun) {
+  return text(count, ' ', noun, count == 1 ? "" : "s");
+}
+
+}  // namespace encore::tool
