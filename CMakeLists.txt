@@ -8,6 +8,7 @@ set(ENCORE_SANITIZE "" CACHE STRING "Value for -fsanitize=, for example address,
 include(cmake/Compiler.cmake)
 include(cmake/Layer.cmake)
 include(cmake/Kokkos.cmake)
+include(cmake/Unity.cmake)
 
 find_package(Threads REQUIRED)
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)

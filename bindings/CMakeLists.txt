@@ -17,6 +17,7 @@ function(encore_interface target interface soversion include_folder)
     configure_file(${header} ${include_folder}/encore/ COPYONLY)
   endforeach()
 
+  set_source_files_properties(${generated}/functions.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   add_library(${target} SHARED ${sources} ${generated}/functions.cpp ${generated}/constant_tables.hpp)
   add_library(Encore::${target} ALIAS ${target})
   target_include_directories(${target} PUBLIC ${include_folder} PRIVATE ${generated})

@@ -34,7 +34,7 @@ Op composition() {
   return op;
 }
 
-struct Case {
+struct Trial {
   MPI_Comm comm;
   int rank;
   int size;
@@ -54,7 +54,7 @@ struct Case {
 };
 
 struct Buffers {
-  Buffers(const Case& c, int length, bool in_place)
+  Buffers(const Trial& c, int length, bool in_place)
       : operand(c.operand(length)),
         sent(in_place ? MPI_IN_PLACE : operand.data()),
         result(in_place ? operand : Ints(operand.size(), gap)) {}
@@ -64,7 +64,7 @@ struct Buffers {
   Ints result;
 };
 
-void for_each_case(const std::function<void(const Case&)>& check) {
+void for_each_trial(const std::function<void(const Trial&)>& check) {
   const Comm reversed = split_world(0, -world_rank());
   const Op ordered = composition();
   const Type wide = spread_int(2);
@@ -124,7 +124,7 @@ class Reduction : public BothForms {
 INSTANTIATE_TEST_SUITE_P(, Reduction, both_forms(), form_name);
 
 TEST_P(Reduction, Reduce) {
-  for_each_case([](const Case& c) {
+  for_each_trial([](const Trial& c) {
     const bool is_root = c.rank == c.root;
     Buffers b(c, c.count, c.in_place && is_root);
     call(MPI_Reduce, MPI_Ireduce, b.sent, is_root ? b.result.data() : nullptr, c.count, c.type, c.op, c.root, c.comm);
@@ -133,7 +133,7 @@ TEST_P(Reduction, Reduce) {
 }
 
 TEST_P(Reduction, Allreduce) {
-  for_each_case([](const Case& c) {
+  for_each_trial([](const Trial& c) {
     Buffers b(c, c.count, c.in_place);
     call(MPI_Allreduce, MPI_Iallreduce, b.sent, b.result.data(), c.count, c.type, c.op, c.comm);
     EXPECT_TRUE(same(b.result, c.result(c.count, c.size)));
@@ -142,7 +142,7 @@ TEST_P(Reduction, Allreduce) {
 }
 
 TEST_P(Reduction, Scan) {
-  for_each_case([](const Case& c) {
+  for_each_trial([](const Trial& c) {
     Buffers b(c, c.count, c.in_place);
     call(MPI_Scan, MPI_Iscan, b.sent, b.result.data(), c.count, c.type, c.op, c.comm);
     EXPECT_TRUE(same(b.result, c.result(c.count, c.rank + 1)));
@@ -150,7 +150,7 @@ TEST_P(Reduction, Scan) {
 }
 
 TEST_P(Reduction, Exscan) {
-  for_each_case([](const Case& c) {
+  for_each_trial([](const Trial& c) {
     Buffers b(c, c.count, c.in_place);
     const Ints before = b.result;
     call(MPI_Exscan, MPI_Iexscan, b.sent, b.result.data(), c.count, c.type, c.op, c.comm);
@@ -159,7 +159,7 @@ TEST_P(Reduction, Exscan) {
 }
 
 TEST_P(Reduction, ReduceScatterEvenAndUneven) {
-  for_each_case([](const Case& c) {
+  for_each_trial([](const Trial& c) {
     for (const bool uneven : {false, true}) {
       const int share = (c.count + c.size - 1) / c.size;
       Ints counts(c.size, share);

@@ -16,7 +16,7 @@ namespace encore::mpi {
 namespace {
 
 using enum BuiltinOp;
-using Bytes = std::vector<unsigned char>;
+using Octets = std::vector<unsigned char>;
 
 template <typename T>
 T reduce(BuiltinOp op, Basic basic, T left, T right) {
@@ -25,8 +25,8 @@ T reduce(BuiltinOp op, Basic basic, T left, T right) {
 }
 
 /// Random bits, in which zeros of both signs and NaNs with many payloads are common.
-Bytes awkward_bytes(std::size_t size, std::mt19937& random) {
-  Bytes bytes(size);
+Octets awkward_bytes(std::size_t size, std::mt19937& random) {
+  Octets bytes(size);
   for (std::size_t group = 0; group < size; group += 8) {
     const unsigned style = random() % 4;
     for (std::size_t i = group; i < std::min(size, group + 8); ++i) {
@@ -42,22 +42,22 @@ Bytes awkward_bytes(std::size_t size, std::mt19937& random) {
 void expect_same_bits_as_one_at_a_time(BuiltinOp op, Basic basic, std::mt19937& random) {
   const auto extent = static_cast<std::size_t>(predefined(basic).extent());
   const std::size_t count = 130 + random() % 64;
-  const Bytes left = awkward_bytes(count * extent, random);
-  const Bytes right = awkward_bytes(count * extent, random);
-  const auto one_at_a_time = [&](Bytes out) {
+  const Octets left = awkward_bytes(count * extent, random);
+  const Octets right = awkward_bytes(count * extent, random);
+  const auto one_at_a_time = [&](Octets out) {
     const Kernel kernel = find_kernel(op, basic, VectorWidth::bytes16);
     for (std::size_t at = 0; at < out.size(); at += extent) kernel(&left[at], &right[at], &out[at], 1);
     return out;
   };
   for (int width = 0; width <= static_cast<int>(widest_vectors()); ++width) {
     const Kernel kernel = find_kernel(op, basic, static_cast<VectorWidth>(width));
-    Bytes in_left = left;
+    Octets in_left = left;
     kernel(in_left.data(), right.data(), in_left.data(), count);
     EXPECT_TRUE(in_left == one_at_a_time(left)) << "width " << width;
-    Bytes misaligned(1 + right.size());
+    Octets misaligned(1 + right.size());
     std::memcpy(&misaligned[1], right.data(), right.size());
     kernel(left.data(), &misaligned[1], &misaligned[1], count);
-    EXPECT_TRUE(Bytes(misaligned.begin() + 1, misaligned.end()) == one_at_a_time(right)) << "width " << width;
+    EXPECT_TRUE(Octets(misaligned.begin() + 1, misaligned.end()) == one_at_a_time(right)) << "width " << width;
   }
 }
 
