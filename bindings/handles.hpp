@@ -135,13 +135,17 @@ class NewHandle {
     place_ = handle_out<T>(handle);
     return *this;
   }
-  NewHandle& operator=(const mpi::Request& request) { return *this = request.handle; }
+  NewHandle& operator=(const mpi::Request& request) {
+    *this = request.handle;
+    return *this;
+  }
   NewHandle& operator=(const Ref<T>& object) {
     if constexpr (std::is_same_v<T, mpi::Group>) {
-      return *this = registry().add_group(object);
+      *this = registry().add_group(object);
     } else {
-      return *this = Traits<T>::table().add(object);
+      *this = Traits<T>::table().add(object);
     }
+    return *this;
   }
 
  private:

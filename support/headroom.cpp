@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <fstream>
 
+#include "support/text.hpp"
+
 namespace encore {
 namespace {
 
@@ -58,7 +60,7 @@ Bytes memory_headroom(const std::string& root) {
       if (place == std::string::npos) continue;
       // In a container only the top of this path may be mounted, or only its own group, as the top.
       for (std::string path = line.substr(place + marker.size());; path.erase(path.rfind('/'))) {
-        lower(least, group_headroom(root + hierarchy.mount + path, hierarchy));
+        lower(least, group_headroom(text(root, hierarchy.mount, path), hierarchy));
         if (path.find('/') == std::string::npos) break;
       }
     }

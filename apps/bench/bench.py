@@ -8,10 +8,11 @@ import tempfile
 from pathlib import Path
 
 import comparison
+import data
 import resilience
 from libraries import CORES, ISOLATE, BenchError, Library, at_prefix, debian_peers, output_of
 
-PARTS = ["messages", "checkpoint", "recovery", "memory"]
+PARTS = ["messages", "checkpoint", "data", "recovery", "memory"]
 
 
 def count(text: str) -> int:
@@ -68,6 +69,8 @@ def run(options: argparse.Namespace) -> None:
             comparison.show(times, [library.name for library in (encore, *peers)])
         if "checkpoint" in options.only:
             resilience.show_checkpoints(encore, rounds, batch_ms)
+        if "data" in options.only:
+            data.show(encore, [1] if options.quick else [1, 64, 640], rounds)
         if "recovery" in options.only:
             resilience.show_recoveries(encore, faults=3 * rounds, resident_mib=4 if options.quick else 256)
         if "memory" in options.only:

@@ -26,6 +26,7 @@ class Bench(unittest.TestCase):
             "alltoall 64 KiB, 3 ranks +us",
             "start-up, 8 ranks +ms",
             "4 ranks",
+            "1 MiB, . ranks?, with disk",
             "small program",
             "4 MiB resident in each rank",
             "Isend/Irecv, all pairs, 128 KiB blocks",

@@ -149,7 +149,7 @@ void add(const char* name, void (*loop)(), void (*prologue)() = nullptr) {
   add_scenario(scenario);
 }
 
-__attribute__((constructor)) void add_scenarios() {
+__attribute__((constructor)) void add_data_scenarios() {
   add("protect_every_kind", protect_every_kind);
   add("functions_throw", functions_throw);
   add("keep_handles", keep_handles, keep_early);

@@ -55,8 +55,10 @@ static atomic_bool is_noticed;
 
 static void hold_until_noticed(int number) {
   (void)number;
+  // NOLINTBEGIN(bugprone-signal-handler): the signal comes while the thread waits in MPI, with no lock of libc held
   post("held");
   while (!is_noticed) usleep(200);
+  // NOLINTEND(bugprone-signal-handler)
 }
 
 // Keeps the committing thread in a signal handler from its vote until this thread has met the fault.
