@@ -1,6 +1,7 @@
 """Runs the heat example undisturbed and under fire, and compares the results. Usage: demo.py PREFIX"""
 
 import json
+import os
 import re
 import shlex
 import subprocess
@@ -9,10 +10,13 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Optional
+
+from demo_picture import Picture
 
 RANKS = 4
 KILLS = [(2, 5), (0, 15), (1, 25), (3, 25), (2, 35)]  # rank, epoch
+PICTURE_COLUMNS = 56
 
 
 @dataclass
@@ -20,18 +24,26 @@ class Run:
     checksum: str
     seconds: float
     faults: list[dict[str, Any]]
+    picture: Optional[Picture]
+
+
+def has_colours() -> bool:
+    return sys.stdout.isatty() and os.environ.get("TERM") != "dumb" and not os.environ.get("NO_COLOR")
 
 
 def heading(text: str) -> None:
-    print(f"\n\033[1m{text}\033[0m" if sys.stdout.isatty() else f"\n{text}")
+    print(f"\n\033[1m{text}\033[0m" if has_colours() else f"\n{text}")
 
 
-def run_heat(prefix: Path, options: list[str]) -> Run:
+def run_heat(prefix: Path, with_kokkos: bool, options: list[str]) -> Run:
     """Runs one job and shows its output as it comes."""
     with tempfile.TemporaryDirectory(prefix="heat-") as folder:
-        report = Path(folder) / "report.json"
+        report, picture = Path(folder) / "report.json", Path(folder) / "plate.ppm"
         command = [f"{prefix}/bin/mpirun", "-n", str(RANKS), "--timeout", "300", "--report", str(report), *options]
-        command += [f"{prefix}/examples/heat", folder]
+        if with_kokkos:
+            command += [f"{prefix}/examples/kokkos_heat", "--picture", str(picture)]
+        else:
+            command += [f"{prefix}/examples/heat", folder]
         print(f"   $ {shlex.join(command)}", flush=True)
         checksum = ""
         start = time.monotonic()
@@ -44,7 +56,16 @@ def run_heat(prefix: Path, options: list[str]) -> Run:
                     checksum = match[1]
         if job.returncode != 0 or not checksum:
             sys.exit(f"demo: the job gave no result (exit status {job.returncode})")
-        return Run(checksum, time.monotonic() - start, json.loads(report.read_text())["faults"])
+        seconds = time.monotonic() - start
+        faults = json.loads(report.read_text())["faults"]
+        return Run(checksum, seconds, faults, Picture.from_ppm(picture) if with_kokkos else None)
+
+
+def show_picture(picture: Picture, png: Path) -> None:
+    for line in picture.lines(PICTURE_COLUMNS, colour=has_colours() and sys.stdout.encoding.lower() == "utf-8"):
+        print(f"   {line}".rstrip())
+    png.write_bytes(picture.png())
+    print(f"   In full size: {png}")
 
 
 def show_recoveries(faults: list[dict[str, Any]]) -> None:
@@ -62,10 +83,17 @@ def show_recoveries(faults: list[dict[str, Any]]) -> None:
 
 def main() -> None:
     prefix = Path(sys.argv[1])
-    heading(f"1. The heat solver on {RANKS} ranks, with no fault")
-    calm = run_heat(prefix, [])
+    with_kokkos = (prefix / "examples" / "kokkos_heat").exists()
+    if not with_kokkos:
+        print("Kokkos was not found (see Kokkos_ROOT), so this is the solver in C, which draws no picture.")
+    heading(f"1. The {'Kokkos ' * with_kokkos}heat solver on {RANKS} ranks, with no fault")
+    calm = run_heat(prefix, with_kokkos, [])
     heading(f"2. The same again, while {len(KILLS)} SIGKILLs hit its ranks")
-    stormy = run_heat(prefix, [word for rank, at in KILLS for word in ("--inject", f"kill:rank={rank},epoch={at}")])
+    kills = [word for rank, at in KILLS for word in ("--inject", f"kill:rank={rank},epoch={at}")]
+    stormy = run_heat(prefix, with_kokkos, kills)
+    if stormy.picture:
+        heading("   The plate that it ends with, and the trail of the torch that crossed it")
+        show_picture(stormy.picture, prefix / "heat.png")
     heading("3. The recoveries, by rank")
     show_recoveries(stormy.faults)
     heading("4. The checksums, over every bit of the final field")

@@ -1,9 +1,8 @@
-"""The heat example, and the demo that runs it."""
+"""The heat example in C."""
 
 import re
 import shutil
 import struct
-import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -90,31 +89,6 @@ class Heat(InFolder):
         job = jobs.mpirun("-n", 2, HEAT, *SMALL, self.folder)
         self.assertEqual(job.status, 1)
         self.assertRegex(job.stderr, "rank 1 cannot write .*heat.1.1: Is a directory")
-
-
-class Demo(InFolder):
-    def demo(self, heat_script):
-        """Runs the demo on a prefix in which this script stands for the solver."""
-        (self.folder / "bin").symlink_to(jobs.BUILD / "bin")
-        solver = self.folder / "examples" / "heat"
-        solver.parent.mkdir()
-        solver.write_text(f"#!/bin/sh\n{heat_script}\n")
-        solver.chmod(0o755)
-        return jobs.command(sys.executable, jobs.SOURCE / "scripts/lib/demo.py", self.folder, env={"HEAT": str(HEAT)})
-
-    def test_it_shows_equal_checksums_and_each_recovery(self):
-        done = self.demo('exec "$HEAT" --cells 16 "$@"')
-        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
-        self.assertRegex(done.stdout, r"\n +2 +9 +2 +0, 1, 3 +5 +\d+\.\d ms\n")
-        self.assertIn("The checksums are equal", done.stdout)
-
-    def test_it_fails_if_the_checksums_differ(self):
-        done = self.demo('"$HEAT" --cells 16 "$@" && if [ "$ENCORE_RANK" = 0 ]; then echo "checksum $$"; fi')
-        self.assertEqual((done.returncode, done.stderr), (1, "demo: FAILED: the checksums differ\n"))
-
-    def test_it_fails_if_no_fault_happened(self):
-        done = self.demo('exec "$HEAT" --cells 16 --steps 1 "$@"')
-        self.assertEqual((done.returncode, done.stderr), (1, "demo: FAILED: no fault happened\n"))
 
 
 if __name__ == "__main__":

@@ -8,69 +8,32 @@ import json
 import mmap
 import os
 import random
-import select
 import signal
 import subprocess
-import tempfile
 import time
 import unittest
 from pathlib import Path
 
 import jobs
+from running_job import PATIENCE_S, RunningJob, has_ended
 
 KILLS = int(os.environ.get("ENCORE_TEST_KILLS", "60" if jobs.SANITIZE else "1000"))
 SEED = int(os.environ.get("ENCORE_TEST_SEED", "1"))
 PROGRAM = jobs.program("soak").resolve()
 LAST_STEP, COMMITTED, ENTRIES = range(3)  # words of the board in soak.c
-PATIENCE_S = 60
 
 
-def has_ended(pidfd, wait_s=0):
-    return bool(select.select([pidfd], [], [], wait_s)[0])
-
-
-def parent_of(pid):
-    return int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[1])
-
-
-class Soak(contextlib.ExitStack):
-    """A running job, whose ranks are known by pidfd from the moment that they run the program."""
-
+class Soak(RunningJob):
     def __init__(self, ranks, largest_power, last_step=2**62, report=True):
-        super().__init__()
+        super().__init__(PROGRAM, f"seed {SEED}")
         self.ranks = ranks
-        self.folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
         (self.folder / "board").write_bytes(bytes(mmap.PAGESIZE))
         with open(self.folder / "board", "r+b") as file:
             self.board = memoryview(mmap.mmap(file.fileno(), 0)).cast("q")
         self.board[LAST_STEP] = last_step
-        self.pidfds = {}  # by pid, oldest first, of the processes that have not been killed
-        self.kills = 0
-        command = [jobs.MPIRUN, "-n", ranks, "--max-restarts", 10**6, *["--report", "report"] * report]
-        command += [PROGRAM, "board", SEED, largest_power]
-        with open(self.folder / "stdout", "w") as stdout, open(self.folder / "stderr", "w") as stderr:
-            self.mpirun = subprocess.Popen(
-                list(map(str, command)), cwd=self.folder, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr
-            )
-        self.callback(self.clean_up)
-
-    def clean_up(self):
-        self.mpirun.kill()
-        self.mpirun.wait()
-        for pidfd in self.pidfds.values():
-            os.close(pidfd)
-
-    def require(self, condition, complaint):
-        if not condition:
-            stderr = (self.folder / "stderr").read_text()[-3000:]
-            raise AssertionError(f"{complaint} (seed {SEED}, after {self.kills} kills)\n{stderr}")
-
-    def wait_until(self, condition, what):
-        deadline = time.monotonic() + PATIENCE_S
-        while not condition():
-            self.require(self.mpirun.poll() is None, f"the job ended before {what}")
-            self.require(time.monotonic() < deadline, f"the job hung before {what}")
-            time.sleep(0.0002)
+        self.start(
+            ["-n", ranks, "--max-restarts", 10**6, *["--report", "report"] * report], ["board", SEED, largest_power]
+        )
 
     def advance(self, word, count=1):
         target = self.board[word] + count
@@ -78,31 +41,10 @@ class Soak(contextlib.ExitStack):
 
     def living(self):
         """The ranks' pids. None may have ended, since those that were killed are forgotten."""
-        children = Path(f"/proc/{self.mpirun.pid}/task/{self.mpirun.pid}/children").read_text().split()
-        for pid in map(int, children):
-            if pid not in self.pidfds:
-                self.adopt(pid)
-        lost = [pid for pid, pidfd in self.pidfds.items() if has_ended(pidfd)]
+        pids = self.find_ranks()
+        lost = [pid for pid in pids if has_ended(self.pidfds[pid])]
         self.require(not lost, f"survivors lost their processes: {lost}")
-        return list(self.pidfds)
-
-    def adopt(self, pid):
-        with contextlib.suppress(ProcessLookupError, FileNotFoundError), contextlib.ExitStack() as undo:
-            pidfd = os.pidfd_open(pid)
-            undo.callback(os.close, pidfd)
-            is_rank = parent_of(pid) == self.mpirun.pid and os.readlink(f"/proc/{pid}/exe") == str(PROGRAM)
-            if is_rank and not has_ended(pidfd):  # so the pid still meant this process when /proc was read
-                self.pidfds[pid] = pidfd
-                undo.pop_all()
-
-    def kill(self, pids):
-        pidfds = [self.pidfds.pop(pid) for pid in pids]
-        for pidfd in pidfds:
-            signal.pidfd_send_signal(pidfd, signal.SIGKILL)
-        for pidfd in pidfds:
-            self.require(has_ended(pidfd, PATIENCE_S), "a killed process did not end")
-            os.close(pidfd)
-        self.kills += len(pids)
+        return pids
 
     def finish(self):
         """Returns the steps taken, the smallest and the largest message's size, and the result."""
