@@ -31,11 +31,13 @@ Iteration narrow(std::string_view label, std::int64_t iteration) {
 /// regions have captured by value. After a fault, the call with the saved iteration restores them instead of running.
 /// The options are any number of also() and transient(), and at most one filter. All ranks make the same calls.
 template <typename Iteration, typename Body, typename... Options>
-void checkpoint(std::string_view label, Iteration iteration, Body&& body, Options&&... options) {
+[[gnu::always_inline]] inline void checkpoint(std::string_view label, Iteration iteration, Body&& body,
+                                              Options&&... options) {
   static_assert(std::is_integral_v<Iteration>, "the iteration must be an integer");
   static_assert((0 + ... + int{detail::is_filter<std::decay_t<Options>>}) <= 1, "checkpoint() takes one filter");
   if constexpr (std::is_function_v<std::remove_reference_t<Body>>) {
-    checkpoint(label, iteration, &body, options...);
+    auto* const function = &body;
+    detail::run_region<true>(label, iteration, function, options...);
   } else {
     detail::run_region<!std::is_reference_v<Body>>(label, iteration, body, options...);
   }

@@ -51,8 +51,7 @@ double finding_us(const Views& views) {
     region.note_body(body, true);
     region.begin_options();
     region.end_notes();
-    region.adopt_views();
-    region.locate();
+    region.locate(encore::kokkos::detail::Region::Views::alive);
     region.require_all_views_found();
   });
   if (region.places.size() != views.size()) throw encore::Error("the views were not found");
@@ -60,8 +59,9 @@ double finding_us(const Views& views) {
 }
 
 // The lambda is made once: capturing costs the same with the bridge and without it.
-template <typename Views>
-double region_us(const char* label, const Views& views, long interval) {
+template <char Name, typename Views>
+double region_us(const Views& views, long interval) {
+  static constexpr char label[] = {'s', 't', 'e', 'p', Name, '\0'};
   const auto body = body_with(views);
   long iteration = encore::kokkos::first_iteration(label);
   return median_us([&] { encore::kokkos::checkpoint(label, ++iteration, body, encore::every(interval)); });
@@ -80,10 +80,10 @@ void measure() {
   const std::vector<View> vector(array.begin(), array.end());
   print("find_100_views", finding_us(array), "us");
   print("find_100_views_in_vector", finding_us(vector), "us");
-  print("commit_100_views", region_us("commit", array, 1), "us");
-  print("skip_2_views", region_us("skip 2", std::array<View, 2>{array[0], array[1]}, never) * 1e3, "ns");
-  print("skip_100_views", region_us("skip 100", array, never) * 1e3, "ns");
-  print("skip_100_views_in_vector", region_us("skip vector", vector, never) * 1e3, "ns");
+  print("commit_100_views", region_us<'A'>(array, 1), "us");
+  print("skip_2_views", region_us<'B'>(std::array<View, 2>{array[0], array[1]}, never) * 1e3, "ns");
+  print("skip_100_views", region_us<'C'>(array, never) * 1e3, "ns");
+  print("skip_100_views_in_vector", region_us<'D'>(vector, never) * 1e3, "ns");
   print("capture_100_views_without_bridge", capturing_us(array) * 1e3, "ns");
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "pass.hpp"
+#include "ping_pong.hpp"
 
 namespace encore::kokkos::detail {
 
@@ -20,13 +21,14 @@ class Bridge {
   static constexpr const char* recovered_inside = "MPIX_Checkpoint_read was called inside the region";
 
   std::string announced_loop;
+  PingPongCheck ping_pong;
   const Region* running = nullptr;
   const char* misuse = nullptr;  // found where nothing may be thrown
 
   bool has_pass() const { return has_pass_; }
 
   Pass& pass() {
-    if (!has_pass_) begin_pass(read_control());
+    if (!has_pass_) begin_pass();
     return *pass_;
   }
 
@@ -48,7 +50,7 @@ class Bridge {
   }
 
  private:
-  Bridge() {
+  [[gnu::cold, gnu::noinline]] Bridge() {
     std::atexit([] {
       if (instance().pass_) instance().pass_->give_last_warnings();
     });
@@ -62,6 +64,8 @@ class Bridge {
     if (!text) return std::nullopt;
     return ControlReader::read(*text);
   }
+
+  [[gnu::cold, gnu::noinline]] void begin_pass() { begin_pass(read_control()); }
 
   void begin_pass(std::optional<Control> control) {
     static constexpr MPIX_Region_functions functions = {
@@ -95,6 +99,9 @@ class Bridge {
   bool has_pass_ = false;
 };
 
-inline Bridge& bridge() { return Bridge::instance(); }
+[[gnu::always_inline]] inline Bridge& bridge() {
+  static Bridge& instance = Bridge::instance();
+  return instance;
+}
 
 }  // namespace encore::kokkos::detail

@@ -5,86 +5,19 @@
 // This touches no count, and other threads cannot disturb it.
 #pragma once
 
-#include <memory>
-#include <new>
-#include <type_traits>
+#include <algorithm>
 #include <utility>
 #include <vector>
 
-#include "spaces.hpp"
-#include "words.hpp"
+#include "copy.hpp"
 
 namespace encore::kokkos::detail {
 
-/// An object without its type.
-struct Object {
-  const void* address;
-  std::size_t bytes;
-  std::size_t alignment;
-  void (*copy)(void* to, const void* from);
-  void (*destroy)(void* object);
-};
-
-template <typename T>
-Object object_of(const T& object) {
-  static_assert(std::is_copy_constructible_v<T>,
-                "views are found by copying what holds them: capture what cannot be copied by reference");
-  return {std::addressof(object), sizeof(T), alignof(T),
-          [](void* to, const void* from) { new (to) T(*static_cast<const T*>(from)); },
-          [](void* copy) { static_cast<T*>(copy)->~T(); }};
-}
-
-/// A view as it was found, beginning with its first two words. The addresses may have gone bad since.
+/// A view as it was found. The addresses may have gone bad since.
 struct Sighting {
   const Record* record;
   Word data;
   bool constant;  // it is of const elements and has the hook TransientIfConst
-};
-
-/// The views that the hook has reported during the current copy, as first and last address.
-using ConstantViews = std::vector<std::pair<Word, Word>>;
-[[gnu::visibility("default")]] inline thread_local ConstantViews* constant_views = nullptr;
-
-class Copy {
- public:
-  enum class Counting { on, off };
-
-  Copy(const Object& object, Counting counting, std::vector<char>& storage) : destroy_(object.destroy) {
-    if (storage.size() < object.bytes + object.alignment) storage.resize(object.bytes + object.alignment);
-    address_ = storage.data() + (-word_of(storage.data()) & (object.alignment - 1));
-    std::memcpy(address_, object.address, object.bytes);  // so that padding compares equal
-    asm volatile("" : : "r"(address_) : "memory");
-    const Mode mode(counting, constants_);
-    object.copy(address_, object.address);
-    asm volatile("" : : "r"(address_) : "memory");
-  }
-  Copy(const Copy&) = delete;
-  Copy& operator=(const Copy&) = delete;
-  ~Copy() { destroy_(address_); }
-
-  char* address() const { return address_; }
-
-  bool is_constant(const void* view) const {
-    return std::any_of(constants_.begin(), constants_.end(), [&](const auto& range) {
-      return range.first <= word_of(view) && word_of(view) <= range.second;
-    });
-  }
-
- private:
-  struct Mode {
-    Mode(Counting counting, ConstantViews& constants) {
-      if (counting == Counting::off) Record::tracking_disable();
-      constant_views = &constants;
-    }
-    ~Mode() {
-      Record::tracking_enable();
-      constant_views = nullptr;
-    }
-  };
-
-  void (*destroy_)(void*);
-  char* address_;
-  ConstantViews constants_;
 };
 
 /// Where the views lie in objects of one type, so that the next such object need not be copied.
@@ -99,11 +32,12 @@ class Anatomy {
     const Copy copy(object, Copy::Counting::off, storage_);
     blocks_.push_back({0, 0, object.bytes, static_cast<const char*>(object.address), copy.address(), {}, {}});
     for (std::size_t block = 0; block < blocks_.size(); ++block) compare(block, copy, found);
+    glimpse_.resize(found.size());
   }
 
-  /// Updates what search() found, from another object of that type. False if its views may lie elsewhere.
-  bool read_again(const void* object, std::vector<Sighting>& found) {
-    Sighting* sighting = found.data();
+  /// Remembers the views of another object of that type, at the least cost. False if they may lie elsewhere.
+  bool glance(const void* object) {
+    ViewStart* to = glimpse_.data();
     for (Block& block : blocks_) {
       if (&block == blocks_.data()) {
         block.original = static_cast<const char*>(object);
@@ -116,11 +50,26 @@ class Anatomy {
       for (const auto& [word, value] : block.vacancies) {
         if (word_at(memory, word) != value) return false;
       }
-      for (const std::size_t word : block.views) {
-        std::memcpy(static_cast<void*>(sighting++), memory + word * sizeof(Word), 2 * sizeof(Word));
+      for (const Series series : block.views) {
+        const char* from = memory + series.first * sizeof(Word);
+#pragma GCC unroll 8
+        for (std::size_t i = 0; i < series.count; ++i, from += series.stride * sizeof(Word)) {
+          std::memcpy(to++, from, sizeof *to);
+        }
       }
     }
     return true;
+  }
+
+  /// Updates what search() found with the last glance. False if a view was empty then: search again before the next.
+  bool recall(std::vector<Sighting>& found) const {
+    std::size_t kept = 0;
+    for (std::size_t i = 0; i < glimpse_.size(); ++i) {
+      const ViewStart& view = glimpse_[i];
+      if (could_be_address(word_of(view.record))) found[kept++] = {view.record, view.data, found[i].constant};
+    }
+    found.resize(kept);
+    return kept == glimpse_.size();
   }
 
   /// Whether the object may own memory that the search could not enter.
@@ -129,6 +78,18 @@ class Anatomy {
  private:
   static constexpr Word uncounted = 1;
 
+  struct ViewStart {
+    const Record* record;
+    Word data;
+  };
+
+  /// Views at equal distances, in words.
+  struct Series {
+    std::size_t first;
+    std::size_t stride;
+    std::size_t count;
+  };
+
   /// The object's own bytes, or the items of a vector that begins at `word` of block `parent`.
   struct Block {
     std::size_t parent;
@@ -136,7 +97,7 @@ class Anatomy {
     std::size_t bytes;
     const char* original;
     char* copy;
-    std::vector<std::size_t> views;
+    std::vector<Series> views;
     std::vector<std::pair<std::size_t, Word>> vacancies;  // words that look like an empty view or vector
   };
 
@@ -145,7 +106,6 @@ class Anatomy {
     constexpr std::size_t surely_numbers_bytes = 4096;
     Block block = std::move(blocks_[index]);
     const std::size_t words = block.bytes / sizeof(Word);
-    block.views.reserve(std::min<std::size_t>(words / 3, 128));
     for (std::size_t i = 0; i < words; ++i) {
       char* place = block.copy + i * sizeof(Word);
       const Word ours = word_at(block.original, i);
@@ -158,7 +118,7 @@ class Anatomy {
       if (theirs == (ours | uncounted) && i + 1 < words) {
         found.push_back(
             {reinterpret_cast<const Record*>(ours), word_at(block.original, i + 1), whole.is_constant(place)});
-        block.views.push_back(i);
+        add_place(block.views, i);
         std::memcpy(place, &uncounted, sizeof uncounted);  // left in freed memory, it might pass for a view later
       } else if (i + 2 < words && is_vector(block.original + i * sizeof(Word), place)) {
         blocks_.push_back({index,
@@ -177,6 +137,15 @@ class Anatomy {
     blocks_[index] = std::move(block);
   }
 
+  static void add_place(std::vector<Series>& views, std::size_t word) {
+    if (!views.empty()) {
+      Series& last = views.back();
+      if (last.count == 1) last.stride = word - last.first;
+      if (word == last.first + last.count * last.stride) return void(++last.count);
+    }
+    views.push_back({word, 0, 1});
+  }
+
   // A std::vector is its begin, end and end of capacity, and a copy has no capacity to spare.
   static bool is_vector(const char* original, const char* copy) {
     const Word begin = word_at(original, 0);
@@ -188,6 +157,7 @@ class Anatomy {
   }
 
   std::vector<Block> blocks_;
+  std::vector<ViewStart> glimpse_;
   std::vector<char> storage_;
   bool is_opaque_ = false;
 };

@@ -17,6 +17,10 @@ struct EveryCount {
   bool operator()(std::int64_t iteration) const { return iteration % count == 0; }
 };
 
+[[noreturn]] inline void refuse_count(std::int64_t count) {
+  throw Error("encore::every: the count is " + std::to_string(count) + ", and must be at least 1");
+}
+
 struct EveryPeriod {
   std::chrono::duration<double> period;
 };
@@ -47,7 +51,7 @@ inline constexpr bool always = true;
 
 /// Commits in the iterations that are multiples of `count`, 0 included.
 inline kokkos::detail::EveryCount every(std::int64_t count) {
-  if (count < 1) throw Error("encore::every: the count is " + std::to_string(count) + ", and must be at least 1");
+  if (count < 1) kokkos::detail::refuse_count(count);
   return {count};
 }
 

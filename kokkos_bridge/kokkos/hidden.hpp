@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "allocations.hpp"
-#include "capture.hpp"
+#include "copy.hpp"
 
 namespace encore::kokkos::detail {
 

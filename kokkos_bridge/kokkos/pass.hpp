@@ -47,7 +47,7 @@ class Pass {
     return latest ? latest->iteration_of(label) : -1;
   }
 
-  Region& enter(std::string_view label, std::int64_t iteration, std::string& announced) {
+  [[gnu::always_inline]] Region& enter(std::string_view label, std::int64_t iteration, std::string& announced) {
     if (!reentry_) return progress_.enter(label, iteration, announced);
     announced.clear();
     return reentry_->enter(label, iteration);
@@ -59,10 +59,9 @@ class Pass {
   }
 
   /// Before the region's first run, which may move its views: a re-entry will find them as they are now.
-  void meet(Region& region) {
+  [[gnu::noinline]] void meet(Region& region) {
     require_callbacks(region);
-    region.adopt_views();
-    region.locate();
+    region.locate(Region::Views::alive);
     if (entered_with_) return;
     for (const Place& place : region.places) {
       if (place.transient || place.serial > progress_.inherited) continue;
@@ -73,11 +72,10 @@ class Pass {
   }
 
   /// After the region's views have been noted thoroughly.
-  void inspect(Region& region) {
+  [[gnu::noinline]] void inspect(Region& region) {
     require_callbacks(region);
     const std::vector<Place> guessed = region.awaits_confirmation ? region.places : std::vector<Place>();
-    region.adopt_views();
-    region.locate();
+    region.locate(Region::Views::alive);
     region.require_all_views_found();
     if (region.awaits_confirmation) progress_.confirm(region, guessed);
     if (!unsaved_) return;
@@ -86,14 +84,14 @@ class Pass {
   }
 
   /// After inspect().
-  void skip(Region& region) {
+  [[gnu::noinline]] void skip(Region& region) {
     if (!reentry_->skip(region)) return;
     reentry_.reset();
     last_commit_time_ = Clock::now();
   }
 
   /// After inspect().
-  void commit(Region& region) {
+  [[gnu::noinline]] void commit(Region& region) {
     Kokkos::fence();
     bool others_expected = false;
     for (const auto& other : progress_.regions) {

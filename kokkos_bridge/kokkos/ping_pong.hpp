@@ -15,6 +15,7 @@ class PingPongCheck {
   void sample(Region& region) {
     region.locate();
     earlier_ = region.places;
+    samples_.clear();
     for (const Place& place : earlier_) {
       if (place.allocation != nullptr && is_record_of<Kokkos::HostSpace>(*place.record)) {
         samples_[place.serial] = samples_of(*place.record);

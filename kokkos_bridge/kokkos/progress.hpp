@@ -49,10 +49,11 @@ struct Progress {
   }
 
   /// `announced` is the name of a loop that is about to begin, if first_iteration() has told of one.
-  Region& enter(std::string_view label, std::int64_t iteration, std::string& announced) {
-    Region* region = find_region(label);
-    if (region == nullptr) region = &add_region(label, iteration, announced);
-    announced.clear();
+  [[gnu::always_inline]] Region& enter(std::string_view label, std::int64_t iteration, std::string& announced) {
+    // Inlined into the program, the comparison with a literal is an instruction or two.
+    if (latest_ == nullptr || !is_named(*latest_, label)) latest_ = &find_or_add(label, iteration, announced);
+    Region* region = latest_;
+    if (!announced.empty()) announced.clear();
     Loop& loop = loops.back();
     if (iteration <= region->iteration || iteration < loop.iteration || is_over(*region)) refuse(*region, iteration);
     if (iteration != loop.iteration) loop.previous_iteration = std::exchange(loop.iteration, iteration);
@@ -78,7 +79,12 @@ struct Progress {
   }
 
  private:
-  Region& add_region(std::string_view label, std::int64_t iteration, const std::string& announced) {
+  [[gnu::always_inline]] static bool is_named(const Region& region, std::string_view label) {
+    return region.label.size() == label.size() && std::memcmp(region.label.data(), label.data(), label.size()) == 0;
+  }
+
+  [[gnu::noinline]] Region& find_or_add(std::string_view label, std::int64_t iteration, const std::string& announced) {
+    if (Region* region = find_region(label)) return *region;
     if (loops.empty() || !announced.empty() || iteration < loops.back().iteration) {
       loops.push_back({announced.empty() ? std::string(label) : announced});
     }
@@ -97,6 +103,8 @@ struct Progress {
     throw Error("encore::kokkos::checkpoint(" + in_quotes(region.label) + ", " + std::to_string(iteration) +
                 "): " + why);
   }
+
+  Region* latest_ = nullptr;
 };
 
 }  // namespace encore::kokkos::detail

@@ -28,7 +28,7 @@ class Reentry {
     return "region " + in_quotes(committer.label) + " in iteration " + std::to_string(committer.iteration);
   }
 
-  Region& enter(std::string_view label, std::int64_t iteration) {
+  [[gnu::noinline]] Region& enter(std::string_view label, std::int64_t iteration) {
     Region* region = progress_.find_region(label);
     if (region != nullptr && region->iteration == iteration && region->runs == 0) {
       region->runs = 1;

@@ -61,9 +61,8 @@ class Region {
   template <typename Body>
   void note_body(const Body& body, bool thoroughly) {
     static constexpr char type = 0;
-    if (!thoroughly && body_type_ == &type && anatomy_.read_again(std::addressof(body), captured_)) return;
-    search_body(object_of(body));
-    body_type_ = allocations().missed_some() ? nullptr : &type;
+    has_glanced_ = !thoroughly && body_type_ == &type && anatomy_.glance(std::addressof(body));
+    if (!has_glanced_) search_body(object_of(body), &type);
   }
 
   /// After note_body(), and followed by the add_ calls and end_notes().
@@ -92,28 +91,23 @@ class Region {
   }
 
   void end_notes() {
-    if (allocations().missed_some()) adopt_views();
-    seen_ = allocations().newest();
+    seen_ = allocations_.newest();
+    if (allocations_.missed_some()) locate(Views::alive);
   }
 
-  /// Only during the region's own call, after a thorough note_body(): then its views are sure to be alive.
-  void adopt_views() {
-    for (const auto* sightings : {&captured_, &added_}) {
-      for (const Sighting& sighting : *sightings) allocations().adopt(*sighting.record);
-    }
-  }
+  /// The views are sure to be alive only during the region's own call, after a thorough note_body().
+  enum class Views { alive, perhaps_freed };
 
   /// Brings `places` up to date with the last run, and with what has been freed since.
-  void locate() {
-    const auto is_empty = [](const Sighting& view) { return !could_be_address(word_of(view.record)); };
-    if (body_type_ != nullptr && std::any_of(captured_.begin(), captured_.end(), is_empty)) {
-      captured_.erase(std::remove_if(captured_.begin(), captured_.end(), is_empty), captured_.end());
-      body_type_ = nullptr;
-    }
+  void locate(Views views = Views::perhaps_freed) {
+    if (std::exchange(has_glanced_, false) && !anatomy_.recall(captured_)) body_type_ = nullptr;
     places.resize(captured_.size() + added_.size());
     for (std::size_t i = 0; i < places.size(); ++i) {
-      update(places[i], i < captured_.size() ? captured_[i] : added_[i - captured_.size()]);
+      const Sighting& view = i < captured_.size() ? captured_[i] : added_[i - captured_.size()];
+      update(places[i], view,
+             views == Views::alive ? &allocations_.adopt(*view.record) : allocations_.find(view.record, seen_));
     }
+    if (views == Views::alive) seen_ = allocations_.newest();
     if (first_labels.size() == places.size()) return;
     first_labels.clear();
     for (const Place& place : places) first_labels.push_back(place.allocation ? place.allocation->label : "");
@@ -135,19 +129,21 @@ class Region {
   /// For a region that a re-entry did not pass: as if it had run with these views.
   void assume(std::vector<Sighting> views) {
     captured_ = std::move(views);
-    seen_ = allocations().newest();
+    seen_ = allocations_.newest();
     locate();
   }
 
  private:
-  void search_body(const Object& body) {
+  [[gnu::noinline]] void search_body(const Object& body, const void* type) {
+    body_type_ = nullptr;
     anatomy_.search(body, captured_);
     opaque_body_ = anatomy_.is_opaque() ? std::optional(body) : std::nullopt;
+    if (!allocations_.missed_some()) body_type_ = type;
   }
 
-  void update(Place& place, const Sighting& sighting) const {
+  void update(Place& place, const Sighting& sighting, Allocation* allocation) const {
     const Place before = place;
-    place = {allocations().find(sighting.record, seen_), sighting.record};
+    place = {allocation, sighting.record};
     place.transient = sighting.constant || std::count(transients_.begin(), transients_.end(), sighting.record) != 0;
     if (place.allocation != nullptr) {
       const Word offset = sighting.data - word_of(place.record->data());
@@ -159,14 +155,14 @@ class Region {
     const bool moves = before.serial != 0 && before.serial != place.serial;
     place.has_moved = before.has_moved || moves;
     if (moves && place.allocation != nullptr && before.transient_for_good != place.transient_for_good &&
-        allocations().find(before.record, before.serial) != nullptr) {
+        allocations_.find(before.record, before.serial) != nullptr) {
       fail("view " + in_quotes(place.allocation->label) + " has changed places with another, and one of them was " +
            "made transient for good. Pass transient(view) to checkpoint() instead, where it follows the variable");
     }
   }
 
   void require_no_hidden_view(const Object& object) const {
-    if (allocations().missed_some()) {
+    if (allocations_.missed_some()) {
       fail(std::string("the lambda holds a container or long string that may hide views, and ") + tool_advice);
     }
     std::vector<const Record*> known = bound_records(Cover::whole);
@@ -183,6 +179,7 @@ class Region {
     }
   }
 
+  Allocations& allocations_ = allocations();
   std::vector<Sighting> captured_;
   std::vector<Sighting> added_;
   std::vector<const Record*> transients_;
@@ -190,6 +187,7 @@ class Region {
 
   Anatomy anatomy_;
   const void* body_type_ = nullptr;  // set while `anatomy_` fits `captured_`
+  bool has_glanced_ = false;         // `captured_` is older than what `anatomy_` remembers
   std::optional<Object> opaque_body_;
   std::vector<Object> opaque_added_;
 };

@@ -1,11 +1,9 @@
 // One call of a region.
 #pragma once
 
-#include <optional>
 #include <string_view>
 
 #include "options.hpp"
-#include "ping_pong.hpp"
 
 namespace encore::kokkos::detail {
 
@@ -29,7 +27,7 @@ bool allows_commit(Any& option, [[maybe_unused]] Iteration iteration, const Pass
 }
 
 template <typename Body>
-void run_body(Bridge& state, const Region& region, Body& body) {
+[[gnu::always_inline]] inline void run_body(Bridge& state, const Region& region, Body& body) {
   struct Running {
     const Region*& region;
     ~Running() { region = nullptr; }
@@ -41,7 +39,8 @@ void run_body(Bridge& state, const Region& region, Body& body) {
 
 /// `IsTemporary`: what the body does to its own members is lost with it.
 template <bool IsTemporary, typename Iteration, typename Body, typename... Options>
-void run_region(std::string_view label, Iteration iteration, Body& body, Options&... options) {
+[[gnu::always_inline]] inline void run_region(std::string_view label, Iteration iteration, Body& body,
+                                              Options&... options) {
   constexpr bool note_before = IsTemporary && !std::is_invocable_v<const Body&>;
   constexpr bool has_transient = (is_transient<std::remove_const_t<Options>> || ...);
   (take(options), ...);
@@ -50,11 +49,8 @@ void run_region(std::string_view label, Iteration iteration, Body& body, Options
   Pass& pass = state.pass();
   Region& region = pass.enter(label, static_cast<std::int64_t>(iteration), state.announced_loop);
 
-  std::unique_ptr<PingPongCheck> ping_pong;
-  if (has_transient && region.runs == 2 && !region.awaits_confirmation) {
-    ping_pong = std::make_unique<PingPongCheck>();
-    ping_pong->sample(region);
-  }
+  const bool checks_ping_pong = has_transient && region.runs == 2 && !region.awaits_confirmation;
+  if (checks_ping_pong) state.ping_pong.sample(region);
   const bool skips = pass.is_on_the_way_back();
   const auto note_options = [&] {
     region.begin_options();
@@ -75,7 +71,7 @@ void run_region(std::string_view label, Iteration iteration, Body& body, Options
   note_options();
   if (!inspects) return;
   pass.inspect(region);
-  if (ping_pong) ping_pong->judge(region);
+  if (checks_ping_pong) state.ping_pong.judge(region);
   if (skips) pass.skip(region);
   if (commits) pass.commit(region);
 }

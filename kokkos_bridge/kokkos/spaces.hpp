@@ -1,9 +1,10 @@
 // Kokkos's memory spaces as run-time values: a captured view comes to us without its type.
 #pragma once
 
+#include <mpi.h>
+
 #include <Kokkos_Core.hpp>
 #include <algorithm>
-#include <cstring>
 #include <string_view>
 #include <vector>
 
@@ -27,11 +28,13 @@ template <typename To, typename From>
 void copy_between(void* to, const void* from, std::size_t bytes) {
   if (bytes == 0) return;
   if constexpr (host_can_access<To> && host_can_access<From>) {
-    std::memcpy(to, from, bytes);
+    MPIX_Region_copy(to, from, static_cast<MPI_Count>(bytes));
   } else {
+    // The source is not const, since Kokkos 3 cannot copy from such a view between all spaces.
     using Target = Kokkos::View<char*, Kokkos::LayoutRight, To, Kokkos::MemoryUnmanaged>;
-    using Source = Kokkos::View<const char*, Kokkos::LayoutRight, From, Kokkos::MemoryUnmanaged>;
-    Kokkos::deep_copy(Target(static_cast<char*>(to), bytes), Source(static_cast<const char*>(from), bytes));
+    using Source = Kokkos::View<char*, Kokkos::LayoutRight, From, Kokkos::MemoryUnmanaged>;
+    Kokkos::deep_copy(Target(static_cast<char*>(to), bytes),
+                      Source(static_cast<char*>(const_cast<void*>(from)), bytes));
   }
 }
 

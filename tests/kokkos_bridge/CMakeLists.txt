@@ -5,8 +5,19 @@ endif()
 
 add_executable(kokkos_scenarios scenarios/main.cpp)
 target_compile_options(kokkos_scenarios PRIVATE -O0)
+target_link_options(kokkos_scenarios PRIVATE -Wl,--wrap=_ZN6Kokkos5fenceEv)  # see scenarios/loops.hpp
 target_link_libraries(kokkos_scenarios PRIVATE Encore::kokkos)
 
-foreach(topic captures)
+add_library(kokkos_tool MODULE tool.c)
+set_target_properties(kokkos_tool PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+
+foreach(topic captures loops bindings formats)
   encore_python_test(kokkos_${topic} test_${topic}.py)
 endforeach()
+foreach(topic captures loops bindings)
+  encore_python_test(kokkos_${topic}_soak test_${topic}.py TIMEOUT 900 LABELS soak)
+  set_property(TEST kokkos_${topic}_soak APPEND PROPERTY ENVIRONMENT ENCORE_TEST_EVERY_TICK=1)
+endforeach()
+if(NOT ENCORE_SANITIZE)
+  encore_python_test(kokkos_building test_building.py)
+endif()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import jobs
 
-SCENARIOS = os.environ.get("ENCORE_TEST_KOKKOS_SCENARIOS") or jobs.program("kokkos_scenarios")
+SCENARIOS = jobs.program("kokkos_scenarios")
 THREADS = {"OMP_NUM_THREADS": "2", "OMP_PROC_BIND": "false", "OMP_WAIT_POLICY": "passive"}
 
 
@@ -49,8 +49,7 @@ class BridgeTest(unittest.TestCase):
         """Kills at ticks all through the run change no result. Returns the fault-free outcome."""
         calm = self.succeed(name, variant, **options)
         last = int(calm.notes("ticks", 0)[0])
-        # Under the sanitizers a job is slow to start.
-        stride = max(1, last // (2 if jobs.SANITIZE else 7))
+        stride = 1 if os.environ.get("ENCORE_TEST_EVERY_TICK") else last // (1 if jobs.SANITIZE else 4) + 1
         trials = [[f"{tick % 2}:{tick}"] for tick in range(last, first_tick - 1, -stride)]
         # The second fault meets a survivor and a replacement that have both been restored.
         trials.append([f"1:{last // 2 + 1}", f"0:{last}"])

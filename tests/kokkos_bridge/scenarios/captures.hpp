@@ -94,7 +94,7 @@ inline void outliving() {
   }
   for (int i = ek::first_iteration("step"); i < steps; ++i) {
     ek::checkpoint(
-        "step", i, [all = views] { stir(all[0], all[1](0)); }, encore::every(3));
+        "step", i, [all = views] { MPI_Barrier(MPI_COMM_WORLD), stir(all[0], all[1](0)); }, encore::every(3));
     std::rotate(views.begin(), views.begin() + 1, views.end());
   }
   for (const Vector& view : views) report(view);

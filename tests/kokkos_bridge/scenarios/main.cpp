@@ -1,6 +1,10 @@
 // Usage: kokkos_scenarios FOLDER SCENARIO VARIANT [RANK:TICK]...
 // Runs a scenario as the body of a resilient loop, and prints lines of "rank kind text".
+#include "bindings.hpp"
 #include "captures.hpp"
+#include "formats.hpp"
+#include "loops.hpp"
+#include "shapes.hpp"
 #include "stage.hpp"
 
 int main(int argc, char** argv) {
