@@ -36,7 +36,7 @@ class Anatomy {
   }
 
   /// Remembers the views of another object of that type, at the least cost. False if they may lie elsewhere.
-  bool glance(const void* object) {
+  [[gnu::always_inline]] bool glance(const void* object) {
     ViewStart* to = glimpse_.data();
     for (Block& block : blocks_) {
       if (&block == blocks_.data()) {
@@ -50,13 +50,7 @@ class Anatomy {
       for (const auto& [word, value] : block.vacancies) {
         if (word_at(memory, word) != value) return false;
       }
-      for (const Series series : block.views) {
-        const char* from = memory + series.first * sizeof(Word);
-#pragma GCC unroll 8
-        for (std::size_t i = 0; i < series.count; ++i, from += series.stride * sizeof(Word)) {
-          std::memcpy(to++, from, sizeof *to);
-        }
-      }
+      for (const Series& series : block.views) to = gather(memory, series, to);
     }
     return true;
   }
@@ -135,6 +129,20 @@ class Anatomy {
     }
     if (index > 0 && block.views.empty() && block.bytes > surely_numbers_bytes) block.vacancies.clear();
     blocks_[index] = std::move(block);
+  }
+
+  static ViewStart* gather(const char* memory, const Series& series, ViewStart* to) {
+    const char* from = memory + series.first * sizeof(Word);
+    const std::size_t step = series.stride * sizeof(Word);
+    ViewStart* const end = to + series.count;
+    for (; end - to >= 4; to += 4, from += 4 * step) {  // -O2 does not unroll
+      std::memcpy(to, from, sizeof *to);
+      std::memcpy(to + 1, from + step, sizeof *to);
+      std::memcpy(to + 2, from + 2 * step, sizeof *to);
+      std::memcpy(to + 3, from + 3 * step, sizeof *to);
+    }
+    for (; to != end; ++to, from += step) std::memcpy(to, from, sizeof *to);
+    return end;
   }
 
   static void add_place(std::vector<Series>& views, std::size_t word) {

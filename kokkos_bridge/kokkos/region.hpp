@@ -59,10 +59,10 @@ class Region {
 
   /// Notes the lambda's views. Any run may be the last before another region commits, so each must do this.
   template <typename Body>
-  void note_body(const Body& body, bool thoroughly) {
+  [[gnu::always_inline]] void note_body(const Body& body, bool thoroughly) {
     static constexpr char type = 0;
     has_glanced_ = !thoroughly && body_type_ == &type && anatomy_.glance(std::addressof(body));
-    if (!has_glanced_) search_body(object_of(body), &type);
+    if (!has_glanced_) search_body(body, &type);
   }
 
   /// After note_body(), and followed by the add_ calls and end_notes().
@@ -134,7 +134,9 @@ class Region {
   }
 
  private:
-  [[gnu::noinline]] void search_body(const Object& body, const void* type) {
+  template <typename Body>
+  [[gnu::noinline]] void search_body(const Body& lambda, const void* type) {
+    const Object body = object_of(lambda);
     body_type_ = nullptr;
     anatomy_.search(body, captured_);
     opaque_body_ = anatomy_.is_opaque() ? std::optional(body) : std::nullopt;

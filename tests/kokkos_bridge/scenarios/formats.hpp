@@ -25,7 +25,9 @@ inline void plant() {
 }
 
 inline void sample() {
-  if (variant == "read") plant();
+  int epoch = 0;
+  MPIX_Get_fault_epoch(&epoch);
+  if (variant == "read" && epoch == 0) plant();
   Vector u("u", 2), next("next", 2);
   Kokkos::View<short**, Kokkos::LayoutLeft, Kokkos::HostSpace> grid;
   int total = 0;
