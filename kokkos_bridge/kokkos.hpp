@@ -101,16 +101,8 @@ inline void watch_allocations() {
   if (detail::allocations().watch()) detail::allocations().declare_none_missed();
 }
 
-/// Whether TransientIfConst has an effect. The View that is built on mdspan, after Kokkos 4.6, may call no hooks.
-#if KOKKOS_VERSION >= 30700 && (KOKKOS_VERSION < 40699 || defined(KOKKOS_ENABLE_IMPL_VIEW_LEGACY))
-inline constexpr bool sees_constness = true;
-#else
-inline constexpr bool sees_constness = false;
-#endif
-
-#if KOKKOS_VERSION >= 30700
-/// A view hook: a captured Kokkos::View<const double*, TransientIfConst> counts as transient.
-struct TransientIfConst : Kokkos::Experimental::EmptyViewHooks {
+/// A view hook: a captured Kokkos::View<const double*, TransientIfConst> counts as transient, if Kokkos calls hooks.
+struct TransientIfConst {
   using hooks_policy = TransientIfConst;
 
   template <typename View>
@@ -119,7 +111,12 @@ struct TransientIfConst : Kokkos::Experimental::EmptyViewHooks {
       detail::constant_views->emplace_back(detail::word_of(&copy), detail::word_of(&copy + 1) - 1);
     }
   }
+  template <typename View>
+  static void copy_assign(View& /*to*/, const View& /*from*/) {}
+  template <typename View>
+  static void move_construct(View& /*to*/, const View& /*from*/) {}
+  template <typename View>
+  static void move_assign(View& /*to*/, const View& /*from*/) {}
 };
-#endif
 
 }  // namespace encore::kokkos

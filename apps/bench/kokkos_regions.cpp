@@ -35,7 +35,7 @@ double median_us(const Operation& operation) {
     return now_us() - start;
   };
   long repeats = 1;
-  while (batch(repeats) < batch_us || batch(repeats) < batch_us) repeats *= 2;
+  while (std::min(batch(repeats), batch(repeats)) < batch_us) repeats *= 2;
   std::array<double, 9> times{};
   for (double& time : times) time = batch(repeats) / static_cast<double>(repeats);
   std::sort(times.begin(), times.end());
@@ -90,8 +90,8 @@ void measure() {
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc != 2) return std::fputs("usage: kokkos_regions BATCH_MS\n", stderr), 2;
-  batch_us = std::atof(argv[1]) * 1e3;
+  batch_us = argc == 2 ? std::atof(argv[1]) * 1e3 : 0;
+  if (!(batch_us > 0)) return std::fputs("usage: kokkos_regions BATCH_MS\n", stderr), 2;
   MPI_Init(&argc, &argv);
   int ranks = 0;
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);

@@ -180,7 +180,7 @@ class Plan {
 
   std::string unused_name(std::string label) {
     std::replace(label.begin(), label.end(), '\0', ' ');
-    const std::string stem = std::string(control_name) + '/' + (label.empty() ? "unlabelled" : label);
+    std::string stem = std::string(control_name) + '/' + (label.empty() ? "unlabelled" : label);
     for (int& count = names_[stem];;) {
       if (++count == 1) return stem;
       std::string name = stem + '#' + std::to_string(count);

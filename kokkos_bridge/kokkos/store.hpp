@@ -38,7 +38,7 @@ class Protections {
   Protections(const Protections&) = delete;
   Protections& operator=(const Protections&) = delete;
   ~Protections() {
-    for (auto name = names_.rbegin(); name != names_.rend(); ++name) MPIX_Unprotect(*name);
+    for (const char* name : names_) MPIX_Unprotect(name);
   }
 
   /// The arguments of both must outlive this object.

@@ -1,8 +1,9 @@
 """When regions commit, and how a re-entry finds its way back through several."""
 
+import tempfile
 import unittest
 
-from kokkos_jobs import BridgeTest
+from kokkos_jobs import BridgeTest, run
 
 
 class Filters(BridgeTest):
@@ -55,6 +56,15 @@ class SeveralRegions(BridgeTest):
 
     def test_loops_may_follow_each_other(self):
         self.assert_survives("one_after_another")
+
+    def test_a_job_that_ended_resumes_from_disk(self):
+        with tempfile.TemporaryDirectory() as folder:
+            disk = ["--checkpoint-dir", folder, "--resume"]
+            ended = run("phases", "B", ["1:10"], options=[*disk, "--max-restarts", 0])
+            self.assertEqual(ended.job.status, 137, ended)
+            resumed = self.succeed("phases", "B", options=disk)
+        self.assertEqual(resumed.notes("enter", 0), ["2"])
+        self.assertEqual(resumed.results(), self.succeed("phases", "B").results())
 
 
 class Misuse(BridgeTest):

@@ -53,10 +53,10 @@ inline void nested() {
 }
 
 inline void copies() {
-  const Vector whole = vector("whole"), copy = whole, part = Kokkos::subview(whole, std::pair(2, 5));
+  const Vector whole = vector("whole"), part = Kokkos::subview(whole, std::pair(2, 5));
   const Vector::const_type constant = whole;
   for (int i = ek::first_iteration("step"); i < 3; ++i) {
-    ek::checkpoint("step", i, [=] { stir(whole), stir(copy, constant(7)), stir(part); });
+    ek::checkpoint("step", i, [=, copy = whole] { stir(whole), stir(copy, constant(7)), stir(part); });
   }
   report(whole);
   note_saved();
@@ -148,9 +148,9 @@ inline void mirrored() {
 }
 
 inline void constant() {
-#if KOKKOS_VERSION >= 30700
+#if KOKKOS_VERSION >= 30700 && KOKKOS_VERSION < 40699
   const Kokkos::View<const Number*, Kokkos::HostSpace, ek::TransientIfConst> table = vector("table");
-  note("hooks", ek::sees_constness ? "yes" : "no");
+  note("hooks", "yes");
 #else
   const Vector::const_type table = vector("table");
   note("hooks", "no");

@@ -16,7 +16,7 @@ inline const std::map<std::string, std::string> sample_files = {
 inline void plant() {
   std::map<std::string, std::string> contents;
   for (const auto& [name, file] : sample_files) {
-    std::ifstream stream(folder + '/' + file, std::ios::binary);
+    std::ifstream stream(in_folder(file), std::ios::binary);
     contents[name].assign(std::istreambuf_iterator<char>(stream), {});
     encore::protect(name, contents[name]);
   }
@@ -46,7 +46,7 @@ inline void sample() {
     note("value", std::to_string(value));
   }
   if (variant != "write") return;
-  for (const auto& [name, file] : sample_files) std::ofstream(folder + '/' + file) << ek::detail::saved(name);
+  for (const auto& [name, file] : sample_files) std::ofstream(in_folder(file)) << ek::detail::saved(name);
 }
 
 inline const bool formats_added = add("sample", sample);

@@ -31,6 +31,8 @@ inline Number result = 0;
 inline std::map<std::string, void (*)()> by_name;
 inline bool add(const char* name, void (*scenario)()) { return by_name.emplace(name, scenario).second; }
 
+inline std::string in_folder(const std::string& file) { return folder + '/' + file; }
+
 inline void note(const std::string& kind, const std::string& text) {
   std::printf("%d %s %s\n", rank, kind.c_str(), text.c_str());
 }
@@ -44,7 +46,7 @@ inline Number mix(Number a, Number b) {
 inline Number tick(Number mine) {
   const std::string here = std::to_string(rank) + ':' + std::to_string(++ticks);
   if (std::count(kills.begin(), kills.end(), here) != 0 &&
-      open((folder + '/' + here).c_str(), O_CREAT | O_EXCL | O_WRONLY, 0600) >= 0) {
+      open(in_folder(here).c_str(), O_CREAT | O_EXCL | O_WRONLY, 0600) >= 0) {
     std::raise(SIGKILL);
   }
   MPI_Allreduce(MPI_IN_PLACE, &mine, 1, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
