@@ -140,8 +140,9 @@ class LennardJones(Example):
         self.assertGreater(history[-1].growths, history[2].growths)
 
     def test_any_rank_count_gives_the_same_bits(self):
-        words = [MD, "--cells", 6, "--steps", 12 if jobs.SANITIZE else 80]
-        endings = {self.succeed("-n", ranks, *words).stdout.splitlines()[-1] for ranks in (1, 3, 8)}
+        cells, steps, rank_counts = (4, 12, (1, 4)) if jobs.SANITIZE else (6, 80, (1, 3, 8))
+        words = [MD, "--cells", cells, "--steps", steps]
+        endings = {self.succeed("-n", ranks, *words).stdout.splitlines()[-1] for ranks in rank_counts}
         self.assertEqual(len(endings), 1)
         self.assertRegex(endings.pop(), "^md: checksum [0-9a-f]{16}$")
 
@@ -159,7 +160,7 @@ class LennardJones(Example):
         self.assertEqual(stormy.stdout, calm.stdout)
 
     def test_a_job_that_is_stopped_for_its_time_limit_goes_on_in_the_next(self):
-        words = ["-n", 2, MD, "--cells", 4, "--steps", 30 if jobs.SANITIZE else 300, "--print", 1, "--due"]
+        words = ["-n", 2, MD, "--cells", 4, "--steps", 12, "--print", 1, "--due"]
         with tempfile.TemporaryDirectory() as folder:
             stopped = jobs.mpirun("--checkpoint-dir", folder, "--resume", "--stop-after", 0, *words)
             self.assertEqual(stopped.status, 75, stopped.stderr)

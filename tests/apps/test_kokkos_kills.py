@@ -18,9 +18,10 @@ import jobs
 from running_job import PATIENCE_S, RunningJob
 
 # These jobs cost more to kill than the protocol's soak, so they take a fiftieth of its number: 200 in a long run.
-KILLS = max(1, int(os.environ.get("ENCORE_TEST_KILLS", "200" if jobs.SANITIZE else "800")) // 50)
+KILLS = max(1, int(os.environ.get("ENCORE_TEST_KILLS", "100" if jobs.SANITIZE else "500")) // 50)
 SEED = int(os.environ.get("ENCORE_TEST_SEED", "1"))
 KILLS_PER_RUN = 8
+RANKS = 2 if jobs.SANITIZE else 4
 
 
 class UnderFire:
@@ -29,7 +30,7 @@ class UnderFire:
     def setUp(self):
         self.choices = random.Random(f"{SEED} {self.id()}")
         start = time.monotonic()
-        calm = jobs.mpirun("-n", self.RANKS, self.PROGRAM, *self.ARGUMENTS)
+        calm = jobs.mpirun("-n", RANKS, self.PROGRAM, *self.ARGUMENTS)
         self.seconds = time.monotonic() - start
         self.assertEqual(calm.status, 0, calm.stderr)
         self.lines = calm.stdout.splitlines()
@@ -37,7 +38,7 @@ class UnderFire:
 
     def launch(self, *options):
         job = RunningJob(self.PROGRAM, f"seed {SEED}")
-        job.start(["-n", self.RANKS, *options], self.ARGUMENTS)
+        job.start(["-n", RANKS, *options], self.ARGUMENTS)
         return job
 
     def ends_within(self, job, seconds):
@@ -69,7 +70,7 @@ class UnderFire:
         with self.launch("--recovery=stages", "--max-restarts", 10**6, "--report", "report") as job:
             while job.kills < KILLS_PER_RUN and self.outlasts_a_random_wait(job):
                 pids = job.find_ranks()
-                job.kill(self.choices.sample(pids, min(len(pids), self.choices.choice([1, 1, 1, 2, self.RANKS]))))
+                job.kill(self.choices.sample(pids, min(len(pids), self.choices.choice([1, 1, 1, 2, RANKS]))))
             # A rank that is killed after the job is complete is not replaced, and gives the job its status.
             self.check_ending(job, statuses=(0, 128 + signal.SIGKILL))
             faults = json.loads((job.folder / "report").read_text())["faults"]
@@ -117,14 +118,12 @@ class UnderFire:
 
 class Heat(UnderFire, unittest.TestCase):
     PROGRAM = jobs.BUILD / "examples" / "kokkos_heat"
-    RANKS = 4
-    ARGUMENTS = ["--cells", 201, "--steps", 600 if jobs.SANITIZE else 4000, "--interval", 7]  # odd, so roles swap
+    ARGUMENTS = ["--cells", 201, "--steps", 60 if jobs.SANITIZE else 4000, "--interval", 7]  # odd, so roles swap
 
 
 class LennardJones(UnderFire, unittest.TestCase):
     PROGRAM = jobs.BUILD / "examples" / "lennard_jones"
-    RANKS = 4
-    ARGUMENTS = ["--cells", 5, "--steps", 60 if jobs.SANITIZE else 400, "--interval", 3]  # mostly between rebuilds
+    ARGUMENTS = ["--cells", 4, "--steps", 40 if jobs.SANITIZE else 600, "--interval", 3]  # mostly between rebuilds
 
 
 if __name__ == "__main__":

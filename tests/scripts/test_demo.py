@@ -100,5 +100,19 @@ class WithKokkos(Demo, unittest.TestCase):
         self.assertGreater(shown.decode().count("m▀"), 500)
 
 
+class Script(unittest.TestCase):
+    def test_it_asks_for_kokkos_and_goes_on_if_that_cannot_be_installed(self):
+        with tempfile.TemporaryDirectory() as folder:
+            scripts = Path(folder) / "scripts"
+            (scripts / "lib").mkdir(parents=True)
+            shutil.copy(jobs.SOURCE / "scripts" / "demo", scripts)
+            (scripts / "lib" / "packages.sh").write_text('need_packages() { echo "need $*"; exit 1; }')
+            (scripts / "lib" / "demo.py").write_text("print('ran')")
+            (scripts / "build").symlink_to(shutil.which("true"))
+            for root, output in (("", "need libtrilinos-kokkos-dev\nran\n"), ("/some/kokkos", "ran\n")):
+                done = jobs.command(scripts / "demo", env={"Kokkos_ROOT": root})
+                self.assertEqual((done.returncode, done.stdout), (0, output))
+
+
 if __name__ == "__main__":
     unittest.main()

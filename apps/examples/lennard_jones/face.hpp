@@ -19,7 +19,7 @@ Kokkos::View<T*> slice(const Kokkos::View<T*>& view, int first, int count) {
 
 template <typename T>
 Kokkos::View<T*> gather(const Kokkos::View<T*>& view, const Numbers& indices) {
-  const Kokkos::View<T*> gathered("gathered", indices.size());
+  Kokkos::View<T*> gathered("gathered", indices.size());
   Kokkos::parallel_for(
       "gather", indices.size(), KOKKOS_LAMBDA(int i) { gathered(i) = view(indices(i)); });
   return gathered;
