@@ -64,16 +64,24 @@ class Reentry {
   };
 
   void match_places(const Region& region, const Control::Region& entry) {
-    if (region.places.size() != entry.views.size()) refuse_other_views(region, entry);
     if (region.extras.size() != entry.extras.size()) {
       region.fail("also() adds " + std::to_string(region.extras.size()) + " values or arrays, and " +
                   std::to_string(entry.extras.size()) + " were saved");
     }
     const std::vector<const Record*> bound = bound_records(Cover::whole);
-    for (std::size_t i = 0; i < entry.views.size(); ++i) {
-      const Control::View& view = entry.views[i];
-      const Place& place = region.places[i];
-      if (std::count(bound.begin(), bound.end(), place.record) != 0) {
+    const auto is_bound = [&](const Place& place) { return std::count(bound.begin(), bound.end(), place.record) != 0; };
+    std::vector<Place> places = region.places;
+    std::vector<Control::View> views = entry.views;
+    if (places.size() != views.size()) {  // a bound view has no place while it is empty
+      const auto was_bound = [](const Control::View& view) { return view.piece == Control::View::bound; };
+      places.erase(std::remove_if(places.begin(), places.end(), is_bound), places.end());
+      views.erase(std::remove_if(views.begin(), views.end(), was_bound), views.end());
+    }
+    if (places.size() != views.size()) refuse_other_views(region, entry);
+    for (std::size_t i = 0; i < views.size(); ++i) {
+      const Control::View& view = views[i];
+      const Place& place = places[i];
+      if (is_bound(place)) {
         if (view.piece >= 0 && targets_[view.piece].record == nullptr) targets_[view.piece].is_bound = true;
       } else {
         match_place(region, place, view);

@@ -13,6 +13,9 @@ class Bindings(BridgeTest):
     def test_bound_views_come_back_with_their_saved_extents(self):
         self.assert_survives("growing")
 
+    def test_bound_views_that_come_and_go_may_be_captured_too(self):
+        self.assert_survives("growing", "also captured")
+
     def test_bound_views_need_no_region(self):
         self.assert_survives("growing", "without regions")
 

@@ -56,6 +56,10 @@ class Captures(BridgeTest):
     def test_a_changed_size_is_refused_at_restore(self):
         self.assert_refused('"u" has 72 bytes, and was saved with 64', "changed", "size", ["1:3"])
 
+    def test_other_views_than_were_saved_are_refused(self):
+        self.assert_refused("subview at byte 16, and was saved as one at byte 8", "changed", "subview", ["1:3"])
+        self.assert_refused('was saved with .*"other"', "changed", "fewer", ["1:3"])
+
     def test_a_changed_label_is_refused_unless_it_is_an_alias(self):
         self.assert_refused('"renamed" is in the place where "u" was saved', "changed", "label", ["1:3"])
         self.assert_survives("changed", "alias")

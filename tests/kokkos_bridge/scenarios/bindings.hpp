@@ -64,6 +64,14 @@ inline void growing() {
       particles.step(step++);
       encore::checkpoint();
     }
+  } else if (variant == "also captured") {
+    const Vector sum = vector("sum");
+    for (int i = ek::first_iteration("step"); i < steps; ++i) {
+      ek::checkpoint(
+          "step", i, [&] { particles.step(i); }, false);
+      ek::checkpoint("sum", i, [=] { stir(sum, particles.arrivals.size() + particles.position(0)); });
+    }
+    report(sum);
   } else {
     for (int i = ek::first_iteration("step"); i < steps; ++i) ek::checkpoint("step", i, [&] { particles.step(i); });
   }

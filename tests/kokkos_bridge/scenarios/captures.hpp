@@ -125,12 +125,17 @@ inline void scratch() {
   note_saved();
 }
 
-/// In a later life the view has another label, or another size.
+/// In a later life the view has another label or size, or the lambda holds other views.
 inline void changed() {
   const bool is_later = ek::latest_version("step") >= 0;
-  const Vector u = vector(is_later && variant != "size" ? "renamed" : "u", is_later && variant == "size" ? 9 : 8);
+  const Vector u = vector(is_later && (variant == "label" || variant == "alias") ? "renamed" : "u",
+                          is_later && variant == "size" ? 9 : 8);
   if (variant == "alias") ek::alias("u", "renamed");
-  for (int i = ek::first_iteration("step"); i < 4; ++i) ek::checkpoint("step", i, [=] { stir(u); });
+  const Vector part = Kokkos::subview(u, std::pair(is_later && variant == "subview" ? 2 : 1, 4));
+  const Vector other = is_later && variant == "fewer" ? Vector() : vector("other");
+  for (int i = ek::first_iteration("step"); i < 4; ++i) {
+    ek::checkpoint("step", i, [=] { stir(u, part(0) + other.size()); });
+  }
   report(u);
 }
 
