@@ -142,7 +142,7 @@ int call_error_handler(MPI_Comm comm, int code) {
   Failure failure{};
   int result = MPI_SUCCESS;
   {
-    const Entry entry;
+    const std::lock_guard held(process().lock);
     try {
       active_job();
       failure = dispatch(code, text("rank ", registry().self(), ": ", call, ": error code ", code), &comm_in(comm));

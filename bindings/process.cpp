@@ -18,7 +18,17 @@ Job::Job(std::unique_ptr<runtime::Membership> joined, mpi::Registry& registry, m
       participant(*membership, core),
       thread_level(level) {}
 
-int initialize(int required_thread_level) {
+void begin_guarded_call(const char* name) {
+  process().lock.lock();
+  if (process().tracer != nullptr) process().tracer->enter_call(name);
+}
+
+void end_guarded_call() {
+  if (process().tracer != nullptr) process().tracer->leave_call();
+  process().lock.unlock();
+}
+
+int initialize(const char* call, int required_thread_level) {
   Process& self = process();
   if (self.was_initialized()) fail(ErrorClass::other, "MPI can be initialized only once in a process");
   if (required_thread_level != MPI_THREAD_SINGLE && required_thread_level != MPI_THREAD_FUNNELED &&
@@ -30,6 +40,9 @@ int initialize(int required_thread_level) {
   if (required_thread_level == MPI_THREAD_MULTIPLE) self.lock.switch_on();
   self.owned_job = std::make_unique<Job>(std::move(membership), self.registry, self.lock, required_thread_level);
   self.job = self.owned_job.get();
+  self.tracer = self.job->participant.call_tracer();
+  self.guards_calls = self.lock.is_on() || self.tracer != nullptr;
+  const Entry counted(call);
   return required_thread_level;
 }
 
@@ -39,6 +52,7 @@ void finalize(Job& job) {
   }
   job.participant.finalize();
   process().job = nullptr;
+  if (process().tracer != nullptr) std::exchange(process().tracer, nullptr)->leave_call();
 }
 
 void abort_job(int code, const std::string& cause) {

@@ -28,7 +28,9 @@ struct Job {
 struct Process {
   [[nodiscard]] bool was_initialized() const { return static_cast<bool>(owned_job); }
 
-  Job* job = nullptr;  // null before MPI_Init and after MPI_Finalize
+  Job* job = nullptr;         // null before MPI_Init and after MPI_Finalize
+  bool guards_calls = false;  // the lock is on, or there is a tracer; so a call tests one flag for both
+  stages::Tracer* tracer = nullptr;
   mpi::EngineLock lock;
   mpi::Registry registry;
   std::unique_ptr<Job> owned_job;
@@ -54,24 +56,31 @@ inline Job& active_job() {
   return *process().job;
 }
 
-/// Holds the engine's lock for the length of a call.
+[[gnu::noinline]] void begin_guarded_call(const char* name);
+[[gnu::noinline]] void end_guarded_call();
+
+/// For the length of a call, it holds the engine's lock and tells the tracer, if the job has those.
 class Entry {
  public:
-  Entry() : is_locked_(process().lock.is_on()) {  // MPI_Init_thread switches it on in mid-call
-    if (is_locked_) process().lock.lock();
+  explicit Entry(const char* name) : is_guarded_(process().guards_calls) {  // MPI_Init sets that in mid-call
+    if (is_guarded_) [[unlikely]] {
+      begin_guarded_call(name);
+    }
   }
   Entry(const Entry&) = delete;
   Entry& operator=(const Entry&) = delete;
   ~Entry() {
-    if (is_locked_) process().lock.unlock();
+    if (is_guarded_) [[unlikely]] {
+      end_guarded_call();
+    }
   }
 
  private:
-  bool is_locked_;
+  bool is_guarded_;
 };
 
 /// Returns the level of thread support, which is the one asked for.
-int initialize(int required_thread_level);
+int initialize(const char* call, int required_thread_level);
 void finalize(Job& job);
 /// `cause` is empty for MPI_Abort.
 [[noreturn]] void abort_job(int code, const std::string& cause);

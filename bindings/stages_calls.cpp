@@ -45,13 +45,13 @@ void call_deserializer(void (*function)(), const serialize::HandleLists& lists) 
 class FaultsToLoop {
  public:
   FaultsToLoop(Job& job, FaultHook hook) : job_(job), outer_hook_(std::exchange(fault_hook(), hook)) {
-    const Entry entry;
+    const std::lock_guard held(process().lock);
     ++job_.resilient_loops;
   }
   FaultsToLoop(const FaultsToLoop&) = delete;
   FaultsToLoop& operator=(const FaultsToLoop&) = delete;
   ~FaultsToLoop() {
-    const Entry entry;
+    const std::lock_guard held(process().lock);
     --job_.resilient_loops;
     fault_hook() = outer_hook_;
   }
@@ -87,7 +87,7 @@ int resilient_call(const char* call, MPIX_Pass_function* pass, MPIX_Fault_functi
     });
     return code;
   } catch (const Error& error) {
-    const Entry entry;
+    const std::lock_guard held(process().lock);
     failure = failure_of(call, error, scope_of_comm(MPI_COMM_WORLD));
   }
   return report(failure);

@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
-#include <csignal>
 #include <cstdio>
 
+#include "runtime/protocol/steps.hpp"
 #include "stages/refusal.hpp"
 #include "support/log.hpp"
 
@@ -12,6 +12,7 @@ namespace encore::stages {
 
 using protocol::CommitOutcome;
 using protocol::NoticeKind;
+namespace steps = protocol::steps;
 
 Participant::Participant(runtime::Membership& membership, mpi::Core& core)
     : membership_(membership),
@@ -23,6 +24,7 @@ Participant::Participant(runtime::Membership& membership, mpi::Core& core)
       verdict_(board_.commit().verdict()),
       must_join_(seat_.joins_recovery) {
   core.engine.observe_faults(*this);
+  if (seat_.has_probes) tracer_.emplace(membership, *membership.probes());
   if (!must_join_ && has_past()) state_.rewind(verdict_.epoch());  // all were started again, or the job resumes
 }
 
@@ -61,6 +63,7 @@ void Participant::notice_fault() {
   if (std::exchange(knows_of_fault_, true)) return;
   core_.engine.abandon();
   tell(NoticeKind::noticed_fault);
+  pass_step(steps::recovery_noticed);
 }
 
 void Participant::check_hearing(const char* call) {
@@ -93,11 +96,12 @@ void Participant::end_prologue() {
   has_prologue_buffer_ = core_.point_to_point.attached_buffer().has_value();
   core_.registry.enter(mpi::Origin::loop);
   state_.enter_loop();
+  if (seat_.marks_output) membership_.mark_output(Epoch{0});
   if (must_join_) return recover();
   if (has_past()) state_.rewind(verdict_.epoch());  // drops what the prologue has listed
   tell(NoticeKind::entered_loop);
   core_.engine.expect_news(number(generation_));
-  inject_if_due();
+  reach_epoch();
 }
 
 Epoch Participant::fault_epoch() {
@@ -115,13 +119,16 @@ void Participant::read_checkpoint() {
 
 void Participant::recover() {
   core_.engine.abandon();
+  if (seat_.marks_output) membership_.flush_output();
   do {
     // A release can only follow this rank's parking, so any change of it is the answer.
     const Generation released = board_.released();
     tell(NoticeKind::parked);
+    pass_step(steps::recovery_parked);
     core_.engine.sleep_until([&] { return board_.released() != released; });
     generation_ = board_.released();
   } while (is_revoked());
+  pass_step(steps::recovery_released);
   must_join_ = false;
   knows_of_fault_ = false;
   deafness_ = {};
@@ -132,14 +139,16 @@ void Participant::recover() {
   state_.files.clear();
   if (cadence_) cadence_->recovered(std::chrono::steady_clock::now());
   core_.engine.expect_news(number(generation_));
-  inject_if_due();
+  reach_epoch();
 }
 
 CommitOutcome Participant::vote(bool objects) {
   protocol::CommitWords& words = board_.commit();
   // This is the verdict as last seen, since reading it again would move its cache line once more.
   if (verdict_.generation() != generation_) return CommitOutcome::revoked;
-  if (words.vote({objects, core_.engine.messenger().take_balance()}, seat_.size)) {
+  const bool is_last = words.vote({objects, core_.engine.messenger().take_balance()}, seat_.size);
+  pass_step(steps::commit_voted);
+  if (is_last) {
     words.decide(verdict_);
     for (int rank = 0; rank < seat_.size; ++rank) shm::wake(core_.engine.segment().mailbox(ProcessId{rank}));
   }
@@ -162,7 +171,7 @@ std::optional<Error> Participant::stage() {
     core_.engine.wait_until([this] { return !is_revoked(); });
   };
   try {
-    state_.stage(verdict_.epoch(), pause);
+    state_.stage(verdict_.epoch(), pause, [this] { pass_step(steps::commit_copy); });
     return std::nullopt;
   } catch (const Error& error) {
     if (error.error_class() == ErrorClass::try_reload) throw;
@@ -179,9 +188,12 @@ void Participant::write_checkpoint() {
   std::fflush(nullptr);
   if (number(verdict_.epoch()) == INT32_MAX)
     fail(ErrorClass::other, "the job has reached the limit of 2^31 - 1 epochs");
+  if (seat_.marks_output) membership_.mark_output(successor(verdict_.epoch()));
+  pass_step(steps::commit_begin);
   std::optional<Error> objection = find_active_request(core_.requests);
   const bool stages_image = !objection && state_.has_changed();
   if (stages_image) objection = stage();
+  pass_step(steps::commit_staged);
 
   const CommitOutcome outcome = vote(objection.has_value());
   if (outcome == CommitOutcome::committed) {
@@ -196,8 +208,9 @@ void Participant::write_checkpoint() {
 }
 
 void Participant::follow_commit() {
+  pass_step(steps::commit_done);
   if (cadence_) cadence_->committed(std::chrono::steady_clock::now());
-  inject_if_due();
+  reach_epoch();
   if (!board_.is_stop_wanted()) return;
   tell(NoticeKind::stopping);
   core_.engine.sleep_until([] { return false; });
@@ -216,10 +229,8 @@ bool Participant::is_checkpoint_due() {
   return is_due != 0;
 }
 
-void Participant::inject_if_due() {
-  if (!seat_.kill_at_epoch || verdict_.epoch() < *seat_.kill_at_epoch) return;
-  tell(NoticeKind::injecting, number(*seat_.kill_at_epoch));
-  std::raise(SIGKILL);
+void Participant::reach_epoch() {
+  if (tracer_) tracer_->reach_epoch(verdict_.epoch());
 }
 
 void Participant::finalize() {

@@ -11,6 +11,7 @@
 #include "stages/cadence.hpp"
 #include "stages/deafness.hpp"
 #include "stages/rank_state.hpp"
+#include "stages/tracer.hpp"
 
 namespace encore::stages {
 
@@ -35,6 +36,9 @@ class Participant final : public mpi::FaultObserver {
   /// Collective over the job.
   bool is_checkpoint_due();
 
+  /// Null unless mpirun wants to know of calls.
+  Tracer* call_tracer() { return tracer_ && tracer_->watches_calls() ? &*tracer_ : nullptr; }
+
   /// Follows each protection.
   void note_protection(std::string_view name);
 
@@ -56,7 +60,12 @@ class Participant final : public mpi::FaultObserver {
   protocol::CommitOutcome vote(bool objects);
   std::optional<Error> stage();
   void follow_commit();
-  void inject_if_due();
+  void pass_step(const char* step) {
+    if (tracer_) [[unlikely]] {
+      tracer_->pass_step(step);
+    }
+  }
+  void reach_epoch();
   [[nodiscard]] bool has_past() const { return generation_ != Generation{0} || verdict_.epoch() != Epoch{0}; }
 
   runtime::Membership& membership_;
@@ -67,6 +76,7 @@ class Participant final : public mpi::FaultObserver {
   Generation generation_;
   protocol::Verdict verdict_;  // no commit happens without this rank, so its epoch is always the current one
   Deafness deafness_;
+  std::optional<Tracer> tracer_;
   std::optional<Cadence> cadence_;  // absent until the program first asks, so that others read no clock
   bool is_resilient_ = false;
   bool is_in_prologue_ = true;

@@ -7,7 +7,7 @@ const SavedParts& RankState::saved(Epoch committed) {
   return *saved_;
 }
 
-void RankState::stage(Epoch committed, const std::function<void()>& pause) {
+void RankState::stage(Epoch committed, const std::function<void()>& pause, const std::function<void()>& midway) {
   const std::string_view record = handles.stage();
   staged_.assign({{store::PartKind::handles, "", record.size()}});
   regions.list(staged_);
@@ -18,6 +18,7 @@ void RankState::stage(Epoch committed, const std::function<void()>& pause) {
   const std::span<const store::Part> parts = staged_;
   store::write_index(parts, image);
   record.copy(reinterpret_cast<char*>(image.data() + parts[0].offset), record.size());
+  midway();
   regions.save(parts.subspan(1, first_file - 1), image);
   files.save(parts.subspan(first_file), image);
   store_.stage(committed);

@@ -24,8 +24,8 @@ class RankState {
   [[nodiscard]] bool has_changed() const {
     return has_saved_data_ || !regions.empty() || files.is_used() || handles.has_changed();
   }
-  /// `pause` is called while it waits for the agent, and may throw.
-  void stage(Epoch committed, const std::function<void()>& pause);
+  /// `pause` is called while it waits for the agent, and may throw. `midway` is called with the image half written.
+  void stage(Epoch committed, const std::function<void()>& pause, const std::function<void()>& midway);
   /// One of these follows stage(), unless a fault revoked the attempt.
   void keep_staged();
   void drop_staged(Epoch committed) { store_.rewind(committed); }

@@ -11,6 +11,7 @@
 #include <cstring>
 #include <span>
 
+#include "call_names.hpp"
 #include "support/duration.hpp"
 #include "support/error.hpp"
 #include "transport/shm/layout.hpp"
@@ -98,7 +99,11 @@ class Parser {
     app_.footer(
         "Each `:` begins a section with its own program and section options; its ranks follow\n"
         "those before it in MPI_COMM_WORLD. Long options may be written with one dash or two.\n"
-        "A TIME is seconds, or written like 500ms, 10m, 1h30m, 12:00:00 or 2-00:00:00.");
+        "A TIME is seconds, or written like 500ms, 10m, 1h30m, 12:00:00 or 2-00:00:00.\n"
+        "A SPEC is FAULT:rank=VICTIMS,TRIGGER, where\n"
+        "  FAULT    is kill (with signal=NAME), stop or delay (with for=TIME)\n"
+        "  VICTIMS  is 2, 1+3, random, all, or job for mpirun itself\n"
+        "  TRIGGER  is epoch=N, after=TIME, call=NAME[,count=N], point=STEP[,count=N] or mtbf=TIME[,seed=N][,max=N]");
     app_.set_version_flag("-V,--version", "mpirun (Encore) " ENCORE_VERSION, "Print the version and exit");
     app_.get_formatter()->column_width(32);
     app_.get_formatter()->label("OPTIONS", "options] program [arguments] [: [options] program [arguments] ...");
@@ -123,7 +128,8 @@ class Parser {
     const int ranks = count_ranks(job_);
     if (ranks > shm::max_processes)
       fail(ErrorClass::arg, "a node holds at most ", shm::max_processes, " ranks, not ", ranks);
-    for (Value spec : injections_) job_.injections.push_back(coordinator::parse_injection(spec, ranks));
+    read_injections({ranks, call_names, !job_.disk.store.path.empty()});
+    if (job_.traces && !job_.report_path) fail(ErrorClass::arg, "--trace needs --report");
     if (needs_directory_ != nullptr && job_.disk.store.path.empty()) {
       fail(ErrorClass::arg, needs_directory_, " needs --checkpoint-dir");
     }
@@ -131,6 +137,16 @@ class Parser {
   }
 
  private:
+  void read_injections(const coordinator::InjectionScope& scope) {
+    for (Value spec : injections_) job_.injections.push_back(coordinator::parse_injection(spec, scope));
+    for (Value path : injection_files_) {
+      std::ranges::move(coordinator::read_injection_file(path, scope), std::back_inserter(job_.injections));
+    }
+    if (job_.injections.size() > coordinator::max_injections) {
+      fail(ErrorClass::arg, "a job has at most ", coordinator::max_injections, " injections");
+    }
+  }
+
   void declare(const char* group, const char* names, const char* value, const char* help,
                const std::function<void(Value)>& take) {
     const auto take_each = [take](const CLI::results_t& values) {
@@ -158,6 +174,9 @@ class Parser {
             [this](Value word) { job_.bind_to = parse_binding(word); });
     const auto tag_output = [this] { job_.tags_output = true; };
     app_.add_flag_callback("--tag-output", tag_output, "Begin each line with [rank]")->group(group);
+    declare(group, "--output", "MODE", "live, or committed to hold stdout until its epoch commits", [this](Value word) {
+      job_.holds_output = parse_choice<bool>("--output", word, {{"live", false}, {"committed", true}});
+    });
     declare(group, "--timeout", "TIME", "Kill the job after this long, with status 124 (0: never)", [this](Value word) {
       job_.timeout = parse_duration("--timeout", word);
       if (job_.timeout->count() == 0) job_.timeout.reset();
@@ -166,6 +185,8 @@ class Parser {
             [this](Value word) { job_.grace = parse_duration("--grace", word); });
     declare(group, "--report", "FILE", "Write the outcome and every fault as JSON",
             [this](Value word) { job_.report_path = word; });
+    const auto trace = [this] { job_.traces = true; };
+    app_.add_flag_callback("--trace", trace, "Add the epochs' times and each rank's calls to the report")->group(group);
     app_.add_flag("--oversubscribe")->description("Accepted; never needed")->group(group);
     app_.add_flag("--allow-run-as-root")->description("Accepted; never needed")->group(group);
   }
@@ -176,8 +197,12 @@ class Parser {
             [this](Value word) { job_.recovery.mode = parse_recovery(word); });
     declare(group, "--max-restarts", "N", "Give up after N attempts with no new checkpoint (default 8)",
             [this](Value word) { job_.recovery.max_restarts = parse_number("--max-restarts", word, 0, INT_MAX - 1); });
-    declare(group, "--inject", "kill:rank=R,epoch=E", "Kill rank R once epoch E is committed; repeatable",
+    declare(group, "--hang-timeout", "TIME", "Kill and replace a rank that has been stopped for this long",
+            [this](Value word) { job_.hang_timeout = parse_period("--hang-timeout", word); });
+    declare(group, "--inject", "SPEC", "Inject a fault, such as kill:rank=2,epoch=3 (see below); repeatable",
             [this](Value word) { injections_.push_back(word); });
+    declare(group, "--inject-file", "FILE", "The same, with one SPEC a line",
+            [this](Value word) { injection_files_.push_back(word); });
   }
 
   void declare_checkpoint_options() {
@@ -254,7 +279,8 @@ class Parser {
   CLI::App app_{"Runs an MPI job, and replaces its ranks when they die.", "mpirun"};
   coordinator::Job job_;
   Section section_;
-  std::vector<std::string> injections_;    // checked once the job's size is known
+  std::vector<std::string> injections_;  // checked once the job's size is known
+  std::vector<std::string> injection_files_;
   const char* needs_directory_ = nullptr;  // an option that makes no sense without one
 };
 

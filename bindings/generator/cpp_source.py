@@ -47,7 +47,7 @@ def _guarded_body(function: Function) -> str:
     return (
         "Failure failure;\n"
         "{\n"
-        "  const Entry entry;\n"
+        f"  const Entry entry({call});\n"
         f"  try {{\n{indent(steps, '    ')}\n"
         "  } catch (const std::exception& error) {\n"
         f"    failure = failure_of({call}, error, {scope});\n"

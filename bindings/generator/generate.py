@@ -7,7 +7,7 @@ from pathlib import Path
 from c_header import c_header
 from constants import INTERFACES, read_constants
 from cpp_source import constant_tables, exported_functions
-from functions import read_functions
+from functions import Function, read_functions
 
 ROOT = Path(__file__).resolve().parents[2]
 TABLES = ROOT / "bindings" / "tables"
@@ -21,18 +21,22 @@ def write(path: Path, content: str) -> None:
         path.write_text(content)
 
 
+def all_functions() -> list[Function]:
+    try:
+        return [
+            each for table in sorted(TABLES.glob("*.table")) if table != CONSTANTS for each in read_functions(table)
+        ]
+    except ValueError as error:
+        sys.exit(str(error))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("interface", choices=INTERFACES)
     parser.add_argument("header", type=Path, help="where mpi.h goes")
     parser.add_argument("folder", type=Path, help="where the C++ goes")
     arguments = parser.parse_args()
-    try:
-        functions = [
-            each for table in sorted(TABLES.glob("*.table")) if table != CONSTANTS for each in read_functions(table)
-        ]
-    except ValueError as error:
-        sys.exit(str(error))
+    functions = all_functions()
     sections = read_constants(CONSTANTS, arguments.interface)
     write(arguments.header, c_header(ROOT / "include", arguments.interface, sections, functions))
     write(arguments.folder / "constant_tables.hpp", constant_tables(sections))

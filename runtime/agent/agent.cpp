@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "runtime/agent/descriptors.hpp"
+#include "support/duration.hpp"
 #include "support/error.hpp"
 #include "support/settings.hpp"
 
@@ -25,22 +26,26 @@ Agent::Agent(EventLoop& loop, Console& console, Supervisor& supervisor, NodePlan
       console_(console),
       supervisor_(supervisor),
       plan_(std::move(plan)),
-      open_files_(reserve_descriptors(static_cast<int>(plan_.sections.size()))),
+      open_files_(reserve_descriptors(static_cast<int>(plan_.sections.size()), plan_.holds_output)),
       placement_(place_ranks(static_cast<int>(plan_.sections.size()), plan_.bind_to, inherited_cpus())),
       memory_(static_cast<int>(plan_.sections.size())),
       checkpoints_(memory_.board(), static_cast<int>(plan_.sections.size())),
       switchboard_(loop, *this, memory_, checkpoints_),
+      hang_timer_(loop, [this] { look_for_hangs(); }),
       hints_watch_(loop, hints_.descriptor(), [this] { on_hint(); }),
       slots_(plan_.sections.size()) {
   // A killed wrapper's children become ours, so we can wait for them, and leave no zombie where init reaps none.
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+  if (plan_.tripwires) probes_.emplace(runtime::Probes::create(size(), *plan_.tripwires));
+  if (plan_.holds_output) holdback_.emplace(loop, console, memory_.board(), size(), switchboard_.secret());
+  if (plan_.hang_timeout) hang_timer_.start(hang_watch_.emplace(size(), *plan_.hang_timeout).period());
 }
 
 void Agent::spawn(int rank) {
   dismiss(rank);
   Slot& slot = slots_[rank];
-  ++slot.incarnation;
-  const auto streams = console_.open(rank, writer(rank));
+  slot = {.process = nullptr, .incarnation = slot.incarnation + 1};
+  const auto streams = console_.open(rank, writer(rank), holdback_ ? holdback_->open(rank) : Descriptor());
   const SpawnRequest request{
       .command = plan_.commands[plan_.sections[rank]],
       .extra_environment = {text(settings::rank.name, '=', rank), text(settings::size.name, '=', size()),
@@ -49,7 +54,6 @@ void Agent::spawn(int rank) {
       .cpus = placement_.cpus[rank],
       .open_files = open_files_};
   slot.process = std::make_unique<RankProcess>(loop_, hints_, request);
-  slot.has_ended = false;
 }
 
 void Agent::kill(int rank) {
@@ -68,6 +72,42 @@ void Agent::interrupt_all(int signal) {
   }
 }
 
+void Agent::release() {
+  if (holdback_) holdback_->roll_back();
+  memory_.release();
+}
+
+void Agent::let_output_go() {
+  if (holdback_) holdback_->let_go();
+}
+
+void Agent::freeze(int rank, Frost frost) {
+  slots_[rank].frost = frost;
+  strike(rank, SIGSTOP);
+}
+
+bool Agent::thaw(int rank) {
+  slots_[rank].frost = Frost::unexplained;
+  strike(rank, SIGCONT);
+  return !slots_[rank].has_hung;
+}
+
+void Agent::look_for_hangs() {
+  std::vector<std::optional<Stillness>> seen(slots_.size());
+  for (int rank = 0; rank < size(); ++rank) {
+    if (!is_alive(rank) || slots_[rank].has_hung) continue;
+    const auto switches = slots_[rank].process->worker().switches_if_stopped();
+    if (switches) seen[rank] = Stillness{*switches, slots_[rank].frost};
+  }
+  for (const int rank : hang_watch_->look(seen)) {
+    console_.say(text("rank ", rank, " has been stopped for ", in_seconds(hang_watch_->timeout()),
+                      "; killing it (--hang-timeout)"));
+    slots_[rank].has_hung = true;
+    strike(rank, SIGKILL);
+  }
+  hang_timer_.start(hang_watch_->period());
+}
+
 void Agent::report() {
   switchboard_.drain();
   const bool is_complete = memory_.board().is_complete();
@@ -84,7 +124,7 @@ void Agent::report() {
   bury();
 }
 
-runtime::Seat Agent::seat(const runtime::Ticket& ticket, pid_t pid, Descriptor life_sign) {
+Switchboard::Welcome Agent::seat(const runtime::Ticket& ticket, pid_t pid, Descriptor life_sign) {
   const int rank = ticket.rank;
   if (rank >= size()) fail(ErrorClass::other, "this job has no rank ", rank);
   Slot& slot = slots_[rank];
@@ -97,20 +137,22 @@ runtime::Seat Agent::seat(const runtime::Ticket& ticket, pid_t pid, Descriptor l
   }
   if (!slot.process->adopt(pid, std::move(life_sign))) fail(ErrorClass::other, "mpirun cannot see this process");
 
-  const Supervisor::Admission admission = supervisor_.connected(rank);
-  return {.rank = rank,
-          .size = size(),
-          .app_number = plan_.sections[rank],
-          .has_own_core = placement_.has_own_core,
-          .generation = memory_.board().commit().verdict().generation(),
-          .joins_recovery = admission.joins_recovery,
-          .kill_at_epoch = admission.kill_at_epoch,
-          .pace = plan_.pace};
+  Descriptor marks = holdback_ ? holdback_->open_for_marks(rank) : Descriptor();
+  const bool joins_recovery = supervisor_.connected(rank);
+  const runtime::Seat seat{.rank = rank,
+                           .size = size(),
+                           .app_number = plan_.sections[rank],
+                           .has_own_core = placement_.has_own_core,
+                           .generation = memory_.board().commit().verdict().generation(),
+                           .joins_recovery = joins_recovery,
+                           .has_probes = probes_.has_value(),
+                           .marks_output = static_cast<bool>(marks),
+                           .pace = plan_.pace};
+  return {seat, probes_ ? probes_->file().get() : -1, std::move(marks)};
 }
 
 void Agent::hear(int rank, const protocol::Notice& notice) {
   if (notice.kind == protocol::NoticeKind::resilient) slots_[rank].process->watch_closely();
-  if (notice.kind == protocol::NoticeKind::injecting) slots_[rank].process->expect_injection();
   if (notice.kind == protocol::NoticeKind::aborting) console_.catch_up(writer(rank));
   supervisor_.notified(rank, notice);
 }
@@ -131,6 +173,7 @@ void Agent::dismiss(int rank) {
 
 void Agent::dismiss_all() {
   for (int rank = 0; rank < size(); ++rank) dismiss(rank);
+  if (holdback_) holdback_->close_all();
   bury();
 }
 

@@ -26,12 +26,14 @@ Console::Console(EventLoop& loop, bool tags_output) : tags_output_(tags_output),
   if (!streams_are_one()) separate_err_.emplace(loop, STDERR_FILENO);
 }
 
-std::array<Descriptor, 3> Console::open(int rank, Output::Writer writer) {
-  const std::string tag = tags_output_ ? text("[", rank, "] ") : "";
+std::string Console::tag_of(int rank) const { return tags_output_ ? text("[", rank, "] ") : ""; }
+
+std::array<Descriptor, 3> Console::open(int rank, Output::Writer writer, Descriptor out) {
   Descriptor in = rank == 0 ? in_.open() : checked(::open("/dev/null", O_RDONLY | O_CLOEXEC));
-  Descriptor out = out_.open(writer, tag);
   // One pipe for both keeps a rank's own lines in the order in which it wrote them.
-  Descriptor error = separate_err_ ? separate_err_->open(writer, tag) : checked(::fcntl(out.get(), F_DUPFD_CLOEXEC, 0));
+  const bool shares_pipe = !out && !separate_err_;
+  if (!out) out = out_.open(writer, tag_of(rank));
+  Descriptor error = shares_pipe ? checked(::fcntl(out.get(), F_DUPFD_CLOEXEC, 0)) : err().open(writer, tag_of(rank));
   return {std::move(in), std::move(out), std::move(error)};
 }
 

@@ -15,8 +15,10 @@ class Console {
  public:
   Console(EventLoop& loop, bool tags_output);
 
-  /// The stdin, stdout and stderr for a new process of `rank`.
-  std::array<Descriptor, 3> open(int rank, Output::Writer writer);
+  /// The stdin, stdout and stderr for a new process of `rank`. `out` is its stdout, if it is given.
+  std::array<Descriptor, 3> open(int rank, Output::Writer writer, Descriptor out = {});
+  /// A stdout that serves all processes of `rank`, so that one can finish another's line.
+  Descriptor open_lasting_stdout(int rank) { return out_.open(Output::Writer{-2 - rank}, tag_of(rank)); }
   /// Passes on what the process has written so far.
   void catch_up(Output::Writer writer);
   void close(Output::Writer writer);
@@ -26,11 +28,12 @@ class Console {
   /// Whether any process still holds a rank's stdout or stderr, or has left something unread in them.
   [[nodiscard]] bool has_writers() const { return out_.has_sources() || err().has_sources(); }
   [[nodiscard]] bool is_backed_up() const { return out_.sink().is_full() || err().sink().is_full(); }
-  [[nodiscard]] bool is_flushed() const { return out_.sink().is_empty() && err().sink().is_empty(); }
+  [[nodiscard]] bool is_flushed() const { return !has_writers() && out_.sink().is_empty() && err().sink().is_empty(); }
   /// The errno of a write that failed, or 0.
   [[nodiscard]] int error() const { return out_.sink().error() != 0 ? out_.sink().error() : err().sink().error(); }
 
  private:
+  [[nodiscard]] std::string tag_of(int rank) const;
   Output& err() { return separate_err_ ? *separate_err_ : out_; }
   [[nodiscard]] const Output& err() const { return separate_err_ ? *separate_err_ : out_; }
 

@@ -25,11 +25,11 @@ void occupy_standard_streams() {
   }
 }
 
-rlimit reserve_descriptors(int ranks) {
+rlimit reserve_descriptors(int ranks, bool holds_output) {
   // Three checkpoint buffers, two output pipes, a socket, a life sign, a pidfd and a lifeline's two ends; behind a
-  // wrapper, the last three twice.
-  constexpr rlim_t per_rank = 10;
-  constexpr rlim_t per_wrapped_rank = 13;
+  // wrapper, the last three twice. Held output takes another pipe's two ends and a file.
+  const rlim_t per_rank = holds_output ? 13 : 10;
+  const rlim_t per_wrapped_rank = per_rank + 3;
   constexpr rlim_t for_the_agent = 48;
   const rlim_t needed = for_the_agent + per_rank * ranks;
 

@@ -20,6 +20,6 @@ void occupy_standard_streams();
 
 /// Makes room for a job of `ranks`, or says what the limit must be. Returns the limit as it was, for the ranks.
 /// Call it before any thread is started.
-rlimit reserve_descriptors(int ranks);
+rlimit reserve_descriptors(int ranks, bool holds_output);
 
 }  // namespace encore::agent

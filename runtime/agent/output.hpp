@@ -17,7 +17,7 @@ namespace encore::agent {
 
 class Output {
  public:
-  /// Names a process.
+  /// Names a process, or with a number below mpirun's a rank.
   enum class Writer : std::int64_t { mpirun = -1 };
 
   Output(EventLoop& loop, int stream);

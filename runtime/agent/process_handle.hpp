@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <optional>
 
 #include "runtime/protocol/ending.hpp"
@@ -28,6 +29,8 @@ class ProcessHandle {
   [[nodiscard]] std::optional<Ending> ending() const;
   /// For a process that may be dying: its ending, if that is already fixed and is not exit(0).
   [[nodiscard]] std::optional<Ending> early_ending() const;
+  /// If a signal has stopped it and no debugger holds it: how often it has left a core.
+  [[nodiscard]] std::optional<std::uint64_t> switches_if_stopped() const;
 
  private:
   ProcessHandle(pid_t pid, Descriptor pidfd) : pid_(pid), pidfd_(std::move(pidfd)) {}

@@ -59,7 +59,7 @@ void RankProcess::watch_closely() {
 void RankProcess::check_hint() {
   if (!death_watch_ || !death_watch_->has_fired()) return;
   std::optional<Ending>& ending = inner_ ? inner_ending_ : child_ending_;
-  if (!ending) ending = (inner_ ? *inner_ : *child_).early_ending();
+  if (!ending) ending = worker().early_ending();
 }
 
 void RankProcess::signal(int signal) const {
@@ -68,6 +68,11 @@ void RankProcess::signal(int signal) const {
   ::kill(-pid_, signal);
   if (::getpgid(pid_) != pid_) child_->signal(signal);
   if (inner_is_apart) inner_->signal(signal);
+}
+
+void RankProcess::strike(int signal) {
+  is_killed_ |= signal == SIGKILL;
+  is_adopted_&& signal != SIGCONT ? worker().signal(signal) : this->signal(signal);
 }
 
 void RankProcess::interrupt(int signal) {
@@ -98,7 +103,7 @@ void RankProcess::on_inner_gone() {
 std::optional<Ending> RankProcess::ending(bool job_is_complete) const {
   if (!inner_) return child_ending_ && !is_adopted_ ? as_from_a_shell(*child_ending_) : child_ending_;
   if (inner_watch_ && !inner_ending_) return std::nullopt;
-  if (is_injecting_) return Ending{.signal = SIGKILL};
+  if (is_killed_) return Ending{.signal = SIGKILL};
   const bool knows_truth = inner_ending_ && !wrapper_failed_first_;
   if (knows_truth && !job_is_complete) return inner_ending_;
   if (!child_ending_) return std::nullopt;

@@ -24,13 +24,15 @@ class RankProcess {
   bool adopt(pid_t pid, Descriptor life_sign);
   /// Starts watching the life sign, which is worth a thread only if the job can recover.
   void watch_closely();
-  /// The MPI process has said that it will kill itself, which settles its ending if a wrapper hides that.
-  void expect_injection() { is_injecting_ = true; }
   /// Looks whether the doorbell rang for this rank.
   void check_hint();
 
   /// Reaches the whole group, and an MPI process that has left it.
   void signal(int signal) const;
+  /// Reaches only the MPI process, or the whole group while that is not known.
+  void strike(int signal);
+  /// The MPI process if that is known, and else the child.
+  [[nodiscard]] const ProcessHandle& worker() const { return inner_ ? *inner_ : *child_; }
   /// Passes on a request to stop. A wrapper that dies of it no longer takes the MPI process with it.
   void interrupt(int signal);
   /// Kills what is left of a rank that has died, so that a wrapper does not carry on as if the program had run.
@@ -56,7 +58,7 @@ class RankProcess {
   std::optional<Watch> child_watch_;
   std::optional<Ending> child_ending_;
 
-  bool is_injecting_ = false;
+  bool is_killed_ = false;  // by strike(), which settles its ending if a wrapper hides that
   bool is_interrupted_ = false;
   bool is_adopted_ = false;
   Descriptor life_sign_;

@@ -57,14 +57,15 @@ void Switchboard::greet(Line& line, control::Frame hello) {
   if (hello.type != number(FrameType::hello) || hello.files.size() != 1) fail(ErrorClass::other, "expected a hello");
   const runtime::Ticket ticket = runtime::parse_ticket(hello.payload);
   if (ticket.secret != secret_) fail(ErrorClass::other, "ENCORE_AGENT does not hold this job's secret");
-  const runtime::Seat seat = host_.seat(ticket, line.channel->peer_pid(), std::move(hello.files[0]));
+  const Welcome welcome = host_.seat(ticket, line.channel->peer_pid(), std::move(hello.files[0]));
   line.rank = ticket.rank;
-  const store::BufferFiles& buffers = checkpoints_.buffers(ticket.rank);
+  std::vector<int> files{memory_.board_file().get(), memory_.segment().file().get(),
+                         checkpoints_.catalog().file().get()};
+  for (const Descriptor& buffer : checkpoints_.buffers(ticket.rank)) files.push_back(buffer.get());
+  if (welcome.seat.has_probes) files.push_back(welcome.probes);
+  if (welcome.seat.marks_output) files.push_back(welcome.marks.get());
   // If the process has died meanwhile, its death is reported in the usual way.
-  static_cast<void>(
-      line.channel->send(number(FrameType::welcome), runtime::encode(seat),
-                         {memory_.board_file().get(), memory_.segment().file().get(),
-                          checkpoints_.catalog().file().get(), buffers[0].get(), buffers[1].get(), buffers[2].get()}));
+  static_cast<void>(line.channel->send(number(FrameType::welcome), runtime::encode(welcome.seat), files));
 }
 
 }  // namespace encore::agent

@@ -15,17 +15,24 @@ namespace encore::agent {
 
 class Switchboard {
  public:
+  struct Welcome {
+    runtime::Seat seat;
+    int probes = -1;   // if the seat has them
+    Descriptor marks;  // if it marks its output
+  };
+
   class Host {
    public:
     virtual ~Host() = default;
     /// Process `pid` holds a ticket of this job. Throws an Error that says why if it may not have the seat.
-    virtual runtime::Seat seat(const runtime::Ticket& ticket, pid_t pid, Descriptor life_sign) = 0;
+    virtual Welcome seat(const runtime::Ticket& ticket, pid_t pid, Descriptor life_sign) = 0;
     virtual void hear(int rank, const protocol::Notice& notice) = 0;
   };
 
   /// `loop` is woken when there is something to drain().
   Switchboard(EventLoop& loop, Host& host, const runtime::NodeMemory& memory, const store::MemoryLevel& checkpoints);
 
+  [[nodiscard]] const std::string& secret() const { return secret_; }
   [[nodiscard]] runtime::Ticket ticket(int rank, int incarnation) const;
   /// Passes on all that has been sent so far, and all that was sent before anything that it passes on.
   void drain();

@@ -2,11 +2,15 @@
 
 #include <stdio_ext.h>
 
+#include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <iostream>
+#include <optional>
 
 #include "runtime/bootstrap/life_sign.hpp"
 #include "runtime/bootstrap/node_memory.hpp"
+#include "runtime/bootstrap/output_mark.hpp"
 #include "runtime/bootstrap/wire.hpp"
 #include "support/error.hpp"
 #include "support/log.hpp"
@@ -69,11 +73,36 @@ class LoneMember final : public SeatedMember {
 
 class LaunchedMember final : public SeatedMember {
  public:
+  static constexpr std::size_t usual_files = 6;
+
   /// `files` are those of the welcome.
-  LaunchedMember(const Seat& seat, std::vector<Descriptor> files, control::Channel agent)
+  LaunchedMember(const Seat& seat, std::vector<Descriptor> files, control::Channel agent, std::string secret)
       : SeatedMember(seat, NodeMemory(std::move(files[0]), std::move(files[1])), store::Catalog(std::move(files[2])),
                      {std::move(files[3]), std::move(files[4]), std::move(files[5])}),
-        agent_(std::move(agent)) {}
+        agent_(std::move(agent)),
+        secret_(std::move(secret)) {
+    if (seat.has_probes) probes_.emplace(std::move(files[usual_files]));
+    if (seat.marks_output) marks_ = std::move(files.back());
+  }
+
+  [[nodiscard]] const Probes* probes() const override { return probes_ ? &*probes_ : nullptr; }
+
+  void flush_output() override {
+    try {
+      std::cout.flush();  // it has a buffer of its own after sync_with_stdio(false)
+    } catch (const std::ios_base::failure&) {
+      // The stream stays failed, so the program hears of it from its next output.
+    }
+    std::fflush(stdout);
+  }
+
+  void mark_output(Epoch attempted) override {
+    flush_output();
+    const std::string mark = output_mark(secret_, attempted);
+    while (::write(marks_.get(), mark.data(), mark.size()) < 0) {
+      if (errno != EINTR) fail_system("cannot mark the output");
+    }
+  }
 
   void tell(const Notice& notice) override {
     // An agent hangs up only on a process that it is killing, or by dying, which takes the job with it.
@@ -82,6 +111,9 @@ class LaunchedMember final : public SeatedMember {
 
  private:
   control::Channel agent_;
+  std::string secret_;
+  std::optional<Probes> probes_;
+  Descriptor marks_;
 };
 
 /// A rank's streams are pipes, so stdio would hold back lines and prompts that it shows on a terminal, and a rank
@@ -102,9 +134,12 @@ std::unique_ptr<Membership> join_through_agent(std::string_view ticket) {
   if (answer->type == number(FrameType::refusal)) fail(ErrorClass::other, answer->payload);
 
   const Seat seat = decode_welcome(*answer);
-  if (answer->files.size() != 6) fail(ErrorClass::other, "mpirun sent ", answer->files.size(), " memory files, not 6");
+  const std::size_t files = LaunchedMember::usual_files + (seat.has_probes ? 1 : 0) + (seat.marks_output ? 1 : 0);
+  if (answer->files.size() != files)
+    fail(ErrorClass::other, "mpirun sent ", answer->files.size(), " files, not ", files);
   buffer_as_on_a_terminal();
-  return std::make_unique<LaunchedMember>(seat, std::move(answer->files), std::move(agent));
+  return std::make_unique<LaunchedMember>(seat, std::move(answer->files), std::move(agent),
+                                          parse_ticket(ticket).secret);
 }
 
 }  // namespace

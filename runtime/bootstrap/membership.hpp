@@ -3,8 +3,8 @@
 
 #include <chrono>
 #include <memory>
-#include <optional>
 
+#include "runtime/bootstrap/probes.hpp"
 #include "runtime/protocol/board.hpp"
 #include "runtime/protocol/notice.hpp"
 #include "runtime/store/rank_store.hpp"
@@ -22,11 +22,12 @@ struct Pace {
 struct Seat {
   int rank = 0;
   int size = 1;
-  int app_number = 0;                    // which `a : b` section started it
-  bool has_own_core = true;              // the ranks do not outnumber the cores
-  Generation generation{};               // the generation that this process starts in
-  bool joins_recovery = false;           // it may not communicate until it has parked and `generation` is released
-  std::optional<Epoch> kill_at_epoch{};  // the earliest --inject for this rank that has not fired
+  int app_number = 0;           // which `a : b` section started it
+  bool has_own_core = true;     // the ranks do not outnumber the cores
+  Generation generation{};      // the generation that this process starts in
+  bool joins_recovery = false;  // it may not communicate until it has parked and `generation` is released
+  bool has_probes = false;
+  bool marks_output = false;  // its stdout is held until it is committed
   Pace pace{};
 };
 
@@ -41,6 +42,12 @@ class Membership {
   virtual protocol::Board& board() = 0;
   virtual const shm::Segment& segment() = 0;
   virtual store::RankStore& store() = 0;
+  /// Null unless the seat has them.
+  [[nodiscard]] virtual const Probes* probes() const { return nullptr; }
+  /// Only if the seat marks output: flushes it, and says that `attempted` ends here. 0 stands for the prologue.
+  virtual void mark_output(Epoch /*attempted*/) {}
+  /// The same, with no mark.
+  virtual void flush_output() {}
   /// Returns once the notice is sure to reach the agent, even if this process dies next.
   virtual void tell(const protocol::Notice& notice) = 0;
 };

@@ -12,15 +12,13 @@ namespace {
 struct WelcomeWords {
   std::int32_t rank, size, app_number, has_own_core;
   Generation generation;
-  std::int32_t joins_recovery, kill_at_epoch, unused;
+  std::int32_t joins_recovery, has_probes, marks_output;
   std::int64_t interval_us, mtbf_us;
 };
 
 struct NoticeWords {
   std::int32_t kind, value;
 };
-
-constexpr std::int32_t no_epoch = -1;
 
 template <typename Words>
 std::string bytes_of(const Words& words) {
@@ -66,21 +64,21 @@ Ticket parse_ticket(std::string_view written) {
 
 std::string encode(const Seat& seat) {
   return bytes_of(WelcomeWords{seat.rank, seat.size, seat.app_number, seat.has_own_core ? 1 : 0, seat.generation,
-                               seat.joins_recovery ? 1 : 0, number(seat.kill_at_epoch.value_or(Epoch{no_epoch})), 0,
+                               seat.joins_recovery ? 1 : 0, seat.has_probes ? 1 : 0, seat.marks_output ? 1 : 0,
                                seat.pace.interval.count(), seat.pace.mtbf.count()});
 }
 
 Seat decode_welcome(const control::Frame& frame) {
   const auto words = words_of<WelcomeWords>(frame, FrameType::welcome);
-  Seat seat{.rank = words.rank,
-            .size = words.size,
-            .app_number = words.app_number,
-            .has_own_core = words.has_own_core != 0,
-            .generation = words.generation,
-            .joins_recovery = words.joins_recovery != 0,
-            .pace = {std::chrono::microseconds(words.interval_us), std::chrono::microseconds(words.mtbf_us)}};
-  if (words.kill_at_epoch != no_epoch) seat.kill_at_epoch = Epoch{words.kill_at_epoch};
-  return seat;
+  return {.rank = words.rank,
+          .size = words.size,
+          .app_number = words.app_number,
+          .has_own_core = words.has_own_core != 0,
+          .generation = words.generation,
+          .joins_recovery = words.joins_recovery != 0,
+          .has_probes = words.has_probes != 0,
+          .marks_output = words.marks_output != 0,
+          .pace = {std::chrono::microseconds(words.interval_us), std::chrono::microseconds(words.mtbf_us)}};
 }
 
 std::string encode(const protocol::Notice& notice) {

@@ -5,6 +5,7 @@
 #include <system_error>
 
 #include "runtime/coordinator/plan.hpp"
+#include "runtime/protocol/steps.hpp"
 #include "support/duration.hpp"
 #include "support/text.hpp"
 
@@ -23,7 +24,6 @@ Coordinator::Coordinator(const Job& job, const agent::NodePlan& plan, Report& re
     : job_(job),
       report_(report),
       recovery_(count_ranks(job), job.recovery),
-      injections_(job.injections),
       signals_(job.disk.stop_signals),
       console_(loop_, job.tags_output),
       agent_(loop_, console_, *this, plan),
@@ -32,18 +32,25 @@ Coordinator::Coordinator(const Job& job, const agent::NodePlan& plan, Report& re
                       while (const auto signal = signals_.take()) on_signal(*signal);
                     }),
       timeout_(loop_, [this] { on_timeout(); }),
-      grace_(loop_, [this] {
-        if (recovery_.is_over()) return;
-        recovery_.cancel(128 + stop_signal_, text("killing the ranks that still run ", in_seconds(job_.grace),
-                                                  " after ", protocol::describe_signal(stop_signal_), " (--grace)"));
-      }) {
-  if (!job.disk.store.path.empty()) disk_.emplace(job.disk, identify_programs(job, plan), loop_, console_, agent_);
+      grace_(loop_,
+             [this] {
+               if (recovery_.is_over()) return;
+               recovery_.cancel(128 + stop_signal_,
+                                text("killing the ranks that still run ", in_seconds(job_.grace), " after ",
+                                     protocol::describe_signal(stop_signal_), " (--grace)"));
+             }),
+      injector_(job.injections, loop_, console_, agent_, recovery_) {
+  if (!job.disk.store.path.empty()) {
+    disk_.emplace(job.disk, identify_programs(job, plan), loop_, console_, agent_, injector_.flush_observer());
+  }
+  if (job.traces) trace_.emplace(loop_, agent_, start_);
 }
 
 int Coordinator::run() {
   if (job_.timeout) timeout_.start(*job_.timeout);
   for (int rank = 0; rank < count_ranks(job_); ++rank) spawn(rank);
   is_launched_ = true;
+  injector_.launched();
   decide();
   while (!recovery_.is_over()) step();
   wind_down();
@@ -63,6 +70,8 @@ void Coordinator::decide() {
     for (const Action& action : recovery_.decide(epoch())) carry_out(action);
   } while (has_news_);
   report_.set_epoch(epoch());
+  injector_.follow();
+  if (recovery_.is_ending()) agent_.let_output_go();
   if (recovery_.is_ending() && !grace_.is_running() && !recovery_.is_over()) grace_.start(brief_wait);
 }
 
@@ -72,11 +81,22 @@ void Coordinator::carry_out(const Action& action) {
       if (!incident_start_) incident_start_ = Clock::now();
       agent_.memory().revoke();
       has_news_ = true;  // the epoch is final now
+      if (trace_) trace_->sample();
+      injector_.pass_step(protocol::steps::recovery_revoked);
       break;
-    case Action::Kind::release: agent_.memory().release(); break;
-    case Action::Kind::complete: agent_.memory().complete(); break;
+    case Action::Kind::release:
+      injector_.pass_step(protocol::steps::recovery_gathered);
+      agent_.release();
+      break;
+    case Action::Kind::complete:
+      agent_.memory().complete();
+      agent_.let_output_go();
+      break;
     case Action::Kind::kill: agent_.kill(action.rank); break;
-    case Action::Kind::spawn: spawn(action.rank); break;
+    case Action::Kind::spawn:
+      spawn(action.rank);
+      injector_.pass_step(protocol::steps::respawn_started);
+      break;
     case Action::Kind::say: console_.say(action.text); break;
     case Action::Kind::record: record(action.incident); break;
   }
@@ -97,23 +117,27 @@ void Coordinator::spawn(int rank) {
 
 void Coordinator::record(const protocol::Incident& incident) {
   const auto now = Clock::now();
-  const auto duration = std::chrono::duration_cast<std::chrono::microseconds>(now - incident_start_.value_or(now));
-  incident_start_.reset();
-  report_.add(incident, duration);
+  const auto began = std::exchange(incident_start_, std::nullopt).value_or(now);
+  const auto duration = std::chrono::duration_cast<std::chrono::microseconds>(now - began);
+  report_.add(incident, std::chrono::duration_cast<std::chrono::microseconds>(began - start_), duration);
   if (incident.recovered) console_.say(describe(incident, duration));
 }
 
-Coordinator::Admission Coordinator::connected(int rank) {
-  return {recovery_.connected(rank), injections_.next_for(rank)};
+bool Coordinator::connected(int rank) {
+  if (agent_.is_replacement(rank)) injector_.pass_step(protocol::steps::respawn_connected);
+  return recovery_.connected(rank);
 }
 
 void Coordinator::notified(int rank, const protocol::Notice& notice) {
-  if (notice.kind == protocol::NoticeKind::injecting) injections_.fired(rank);
+  if (notice.kind == protocol::NoticeKind::tripped) injector_.tripped(notice.value);
   if (notice.kind == protocol::NoticeKind::stopping && disk_) disk_->note_stopping();
   recovery_.notified(rank, notice);
 }
 
-void Coordinator::ended(int rank, protocol::Ending ending) { recovery_.ended(rank, ending); }
+void Coordinator::ended(int rank, protocol::Ending ending) {
+  injector_.forget(rank);
+  recovery_.ended(rank, ending);
+}
 
 void Coordinator::on_signal(int signal) {
   if (disk_ && disk_->take_signal(signal)) return;
@@ -152,6 +176,7 @@ void Coordinator::check_output() {
 }
 
 void Coordinator::wind_down() {
+  agent_.let_output_go();
   // A wrapper may have died of a signal that the program behind it is still handling.
   while (stop_signal_ != 0 && grace_.is_running() && !recovery_.is_ending() && console_.has_writers()) step();
   // A filter that a rank started, such as tee, may still be passing on its last lines.
@@ -162,10 +187,8 @@ void Coordinator::wind_down() {
   wait_briefly_for([this] { return agent_.is_clear(); });
   if (disk_) save_last_epoch(*disk_);
 
-  for (const Injection& injection : injections_.unfired()) {
-    if (recovery_.is_ending()) break;
-    console_.say(text("--inject ", to_string(injection), " never fired; the job ended at epoch ", epoch()));
-  }
+  if (!recovery_.is_ending()) injector_.conclude(epoch());
+  if (trace_) report_.set_trace(trace_->finish(injector_));
   while (!console_.is_flushed() && !is_in_a_hurry_) step();
   check_output();
   decide();

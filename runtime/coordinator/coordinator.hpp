@@ -5,9 +5,11 @@
 
 #include "runtime/agent/agent.hpp"
 #include "runtime/coordinator/disk_supervisor.hpp"
+#include "runtime/coordinator/injector.hpp"
 #include "runtime/coordinator/job.hpp"
 #include "runtime/coordinator/report.hpp"
 #include "runtime/coordinator/signals.hpp"
+#include "runtime/coordinator/trace.hpp"
 #include "runtime/protocol/recovery.hpp"
 
 namespace encore::coordinator {
@@ -20,7 +22,7 @@ class Coordinator : private agent::Supervisor {
   int run();
 
  private:
-  Admission connected(int rank) override;
+  bool connected(int rank) override;
   void notified(int rank, const protocol::Notice& notice) override;
   void ended(int rank, protocol::Ending ending) override;
 
@@ -42,7 +44,7 @@ class Coordinator : private agent::Supervisor {
   const Job& job_;
   Report& report_;
   protocol::Recovery recovery_;
-  InjectionSchedule injections_;
+  agent::Clock::time_point start_ = agent::Clock::now();
   Signals signals_;
   agent::EventLoop loop_;
   agent::Console console_;
@@ -50,6 +52,8 @@ class Coordinator : private agent::Supervisor {
   agent::Watch signal_watch_;
   agent::Timer timeout_;
   agent::Timer grace_;  // until processes that should be leaving by themselves are killed
+  Injector injector_;
+  std::optional<TraceRecorder> trace_;
   std::optional<DiskSupervisor> disk_;
 
   std::optional<agent::Clock::time_point> incident_start_;

@@ -17,11 +17,12 @@ void say_at_once(const std::string& line) { log_line("mpirun: " + line); }
 }  // namespace
 
 DiskSupervisor::DiskSupervisor(const DiskOptions& options, std::vector<store::disk::Program> programs,
-                               agent::EventLoop& loop, agent::Console& console, agent::Agent& agent)
+                               agent::EventLoop& loop, agent::Console& console, agent::Agent& agent,
+                               store::disk::StepObserver on_step)
     : options_(options),
       console_(console),
       agent_(agent),
-      disk_(options.store, std::move(programs)),
+      disk_(options.store, std::move(programs), std::move(on_step)),
       stop_timer_(loop, [this] { want_stop(out_of_time); }),
       doorbell_watch_(loop, doorbell_.descriptor(), [this] { pass_on_lines(); }),
       resumed_(begin()),

@@ -19,7 +19,7 @@ class DiskSupervisor {
   /// Takes the directory, and resumes from it if the job asks for that. No rank may have been started. A refusal is
   /// an Error.
   DiskSupervisor(const DiskOptions& options, std::vector<store::disk::Program> programs, agent::EventLoop& loop,
-                 agent::Console& console, agent::Agent& agent);
+                 agent::Console& console, agent::Agent& agent, store::disk::StepObserver on_step);
   DiskSupervisor(const DiskSupervisor&) = delete;
   DiskSupervisor& operator=(const DiskSupervisor&) = delete;
   /// Saves the last epoch even if the coordinator has failed.

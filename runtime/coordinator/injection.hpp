@@ -1,37 +1,50 @@
-// Faults that the user asks for with --inject.
+// Faults that the user asks for with --inject, and how they are written. docs/faults.md has the grammar.
 #pragma once
 
+#include <chrono>
+#include <csignal>
+#include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "support/ids.hpp"
-
 namespace encore::coordinator {
 
-/// Kills a rank once an epoch is committed.
+inline constexpr std::size_t max_injections = 65536;
+
 struct Injection {
-  int rank = 0;
-  Epoch epoch{};
+  enum class Kind : std::uint8_t { kill, stop, delay };
+  enum class Trigger : std::uint8_t { epoch, call, rank_step, job_step, after, mtbf };
+  enum class Victims : std::uint8_t { listed, random, job };
+
+  std::string spec;  // as it was written
+  Kind kind = Kind::kill;
+  int signal = SIGKILL;
+  std::optional<std::chrono::milliseconds> length;  // of a stop or a delay
+
+  Trigger trigger = Trigger::epoch;
+  std::string name;                  // of the call or step
+  std::uint64_t count = 1;           // the epoch, or which call or step
+  std::chrono::milliseconds time{};  // `after` or `mtbf`
+  std::uint64_t most = 1;            // how often it fires
+  std::optional<std::uint64_t> seed;
+
+  Victims victims = Victims::listed;
+  std::vector<int> ranks;
 };
 
-/// Reads "kill:rank=2,epoch=3" for a job of `ranks`, or throws an Error that says what is wrong with it.
-Injection parse_injection(std::string_view spec, int ranks);
-std::string to_string(const Injection& injection);
-
-/// The injections that have yet to fire.
-class InjectionSchedule {
- public:
-  explicit InjectionSchedule(std::vector<Injection> injections);
-
-  [[nodiscard]] std::optional<Epoch> next_for(int rank) const;
-  /// Strikes off the rank's earliest.
-  void fired(int rank);
-  [[nodiscard]] const std::vector<Injection>& unfired() const { return unfired_; }
-
- private:
-  std::vector<Injection> unfired_;  // by epoch
+/// What a spec may refer to.
+struct InjectionScope {
+  int ranks = 1;
+  std::span<const std::string_view> calls;
+  bool has_disk = false;
 };
+
+// These throw an Error that says what is wrong, and marks the place on two more lines.
+Injection parse_injection(std::string_view spec, const InjectionScope& scope);
+/// One spec a line, with comments after #.
+std::vector<Injection> read_injection_file(const std::string& path, const InjectionScope& scope);
 
 }  // namespace encore::coordinator

@@ -38,13 +38,16 @@ struct Job {
   Variables variables;  // over mpirun's own
   agent::BindTo bind_to = agent::BindTo::share;
   bool tags_output = false;
+  bool holds_output = false;  // until it is committed
   std::optional<std::chrono::milliseconds> timeout;
   std::chrono::milliseconds grace{3000};  // from a forwarded SIGINT or SIGTERM to SIGKILL
   protocol::RecoveryPolicy recovery;
+  std::optional<std::chrono::milliseconds> hang_timeout;
   std::vector<Injection> injections;
   runtime::Pace pace{};
   DiskOptions disk;
   std::optional<std::string> report_path;
+  bool traces = false;
 };
 
 inline int count_ranks(const Job& job) {

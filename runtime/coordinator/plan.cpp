@@ -97,6 +97,9 @@ agent::NodePlan plan_node(const Job& job) {
   agent::NodePlan plan;
   plan.bind_to = job.bind_to;
   plan.pace = job.pace;
+  if (job.traces || !job.injections.empty()) plan.tripwires = job.injections.size();
+  plan.holds_output = job.holds_output;
+  plan.hang_timeout = job.hang_timeout;
   for (const Section& section : job.sections) {
     plan.sections.insert(plan.sections.end(), section.ranks, static_cast<int>(plan.commands.size()));
     plan.commands.push_back(plan_section(job, section));

@@ -24,6 +24,27 @@ std::string name_ranks(const std::set<int>& ranks) {
   return (ranks.size() == 1 ? "rank " : "ranks ") + list;
 }
 
+double in_milliseconds(std::chrono::microseconds time) { return static_cast<double>(time.count()) / 1000; }
+
+Json trace_as_json(const Trace& trace) {
+  Json json{{"elapsed_ms", in_milliseconds(trace.elapsed)}, {"epochs", Json::array()}, {"ranks", Json::array()}};
+  for (const Trace::Sighting& sighting : trace.epochs) {
+    json["epochs"].push_back({{"at_ms", in_milliseconds(sighting.time)}, {"epoch", number(sighting.epoch)}});
+  }
+  json["injections"] = Json::array();
+  for (const auto& [spec, fired] : trace.injections) json["injections"].push_back({{"spec", spec}, {"fired", fired}});
+  for (const Trace::Rank& rank : trace.ranks) {
+    Json& entry = json["ranks"].emplace_back();
+    entry["calls"] = rank.calls;
+    entry["steps"] = rank.steps;
+    entry["latest_call"] = rank.latest_call.empty() ? Json() : Json(rank.latest_call);
+    entry["in_call"] = rank.is_in_call;
+    if (rank.prologue_lines) entry["prologue_lines"] = *rank.prologue_lines;
+    if (rank.committed_lines) entry["committed_lines"] = *rank.committed_lines;
+  }
+  return json;
+}
+
 }  // namespace
 
 std::string describe(const protocol::Incident& incident, std::chrono::microseconds duration) {
@@ -44,15 +65,17 @@ Report::Report(std::optional<std::string> path, int ranks) : path_(std::move(pat
   if (!file_) fail_system("cannot write the report to " + *path_);
 }
 
-void Report::add(const protocol::Incident& incident, std::chrono::microseconds duration) {
+void Report::add(const protocol::Incident& incident, std::chrono::microseconds start,
+                 std::chrono::microseconds duration) {
   if (!file_) return;
   Json fault;
   fault["ranks"] = incident.ranks;
   fault["signal"] = incident.signal;
   fault["epoch"] = number(incident.epoch);
   fault["restarted"] = incident.restarted;
-  fault["recovery_ms"] = static_cast<double>(duration.count()) / 1000;
+  fault["recovery_ms"] = in_milliseconds(duration);
   fault["deaths"] = incident.deaths;
+  fault["at_ms"] = in_milliseconds(start);
   if (!incident.recovered) fault["recovered"] = false;
   faults_.push_back(fault.dump());
 }
@@ -70,8 +93,9 @@ void Report::write(int exit_code) const {
   }
   report["faults"] = Json::array();
   for (const std::string& fault : faults_) report["faults"].push_back(Json::parse(fault));
+  if (trace_) report["trace"] = trace_as_json(*trace_);
 
-  const std::string whole = report.dump() + '\n';
+  const std::string whole = report.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
   for (std::string_view rest = whole; !rest.empty();) {
     const ssize_t written = ::write(file_.get(), rest.data(), rest.size());
     if (written < 0) fail_system("cannot write the report to " + *path_);

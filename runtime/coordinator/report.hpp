@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/coordinator/trace.hpp"
 #include "runtime/protocol/recovery.hpp"
 #include "support/descriptor.hpp"
 
@@ -19,7 +20,9 @@ class Report {
   /// Opens the file now, so that a bad path is known before the job runs. Without a path, nothing is kept.
   Report(std::optional<std::string> path, int ranks);
 
-  void add(const protocol::Incident& incident, std::chrono::microseconds duration);
+  /// `start` counts from the launch.
+  void add(const protocol::Incident& incident, std::chrono::microseconds start, std::chrono::microseconds duration);
+  void set_trace(Trace trace) { trace_ = std::move(trace); }
   void set_epoch(Epoch epoch) { epoch_ = epoch; }
   void set_disk(Epoch resumed, Epoch flushed) { disk_ = {resumed, flushed}; }
   void write(int exit_code) const;
@@ -35,6 +38,7 @@ class Report {
   int ranks_;
   Epoch epoch_{};
   std::optional<Disk> disk_;
+  std::optional<Trace> trace_;
   std::vector<std::string> faults_;  // as JSON, which is the smallest form to keep them in
 };
 

@@ -15,7 +15,7 @@ enum class NoticeKind : std::uint8_t {
   parked,                 // it has left the transport and waits for the board's release; this also ends a prologue
   finalizing,             // it waits in MPI_Finalize for the board's completion
   aborting,               // MPI_Abort or a fatal error; it exits next; value: the code; text: why, if not MPI_Abort
-  injecting,              // it is about to kill itself, as --inject asked; value: the injection's epoch
+  tripped,                // it waits at a tripwire of --inject; value: its index
   checkpoint_refused,     // sent by rank 0 alone; text: the reason
   stopping,               // it has committed an epoch since the board asked for a stop, and waits to be killed
 };

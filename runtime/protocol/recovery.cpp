@@ -42,7 +42,7 @@ void Recovery::notified(int rank, const Notice& notice) {
   const bool is_heard = member.phase != Phase::doomed && member.phase != Phase::stranded;
   switch (notice.kind) {
     case NoticeKind::resilient: any_used_stages_ = true; break;
-    case NoticeKind::injecting: member.injecting = true; break;
+    case NoticeKind::tripped: break;
     case NoticeKind::checkpoint_refused: say("checkpoint failed: " + notice.text); break;
     case NoticeKind::prologue_communicated:
       if (relaunch_cause_.empty()) {
@@ -123,7 +123,7 @@ std::vector<Action> Recovery::decide(Epoch epoch) {
   check_attendance();
   if (stage_ == Stage::gathering) gather(is_epoch_final);
   if (stage_ == Stage::clearing) relaunch();
-  if (stage_ == Stage::running && all_are(Phase::finalizing)) {
+  if (stage_ == Stage::running && all_are(Phase::finalizing) && std::ranges::none_of(members_, &Member::injecting)) {
     stage_ = Stage::complete;
     actions_.push_back({Kind::complete});
   }
@@ -140,7 +140,7 @@ void Recovery::judge(Death death) {
   if (stage_ == Stage::ending) return;
   if (phase == Phase::doomed) {
     if (member.injecting) note_fault({death.rank, {.signal = SIGKILL}});
-  } else if (computed_on_garbage && is_revoked() && (signal == 0 || is_crash(signal))) {
+  } else if (computed_on_garbage && is_revoked() && (signal == 0 || (is_crash(signal) && !member.injecting))) {
     return;  // it is started again, at no cost
   } else if (signal != 0 && stage_ != Stage::complete && interruption_ == 0) {
     judge_fault(death);
@@ -295,6 +295,11 @@ void Recovery::end_job(int status, const std::string& reason) {
 }
 
 void Recovery::say(std::string line) { actions_.push_back({.kind = Kind::say, .text = std::move(line)}); }
+
+bool Recovery::can_be_struck(int rank) const {
+  const Phase phase = members_[rank].phase;
+  return is_under_way() && phase != Phase::doomed && phase != Phase::vacant && phase != Phase::finished;
+}
 
 bool Recovery::is_resilient() const {
   return policy_.mode == RecoveryMode::stages || (policy_.mode == RecoveryMode::automatic && any_used_stages_);

@@ -68,6 +68,9 @@ class Recovery {
   void notified(int rank, const Notice& notice);
   /// The rank's process will run no further instruction.
   void ended(int rank, Ending ending);
+  /// --inject has sent the rank's process a signal that may end it, or that process has turned out to live on. Such a
+  /// death is no attempt, and the job is not complete while one is expected.
+  void expect_death(int rank, bool is_expected) { members_[rank].injecting = is_expected; }
   /// `signal` was passed on to the ranks. From now on no death is a fault.
   void interrupted(int signal);
   /// Ends the job at once. `status` counts unless a rank failed first; `reason` is said unless it is empty.
@@ -76,6 +79,13 @@ class Recovery {
   /// Returns what to do now, in order. `epoch` is the board's. After a revocation it must be called again.
   std::vector<Action> decide(Epoch epoch);
 
+  /// The job is not complete, has not failed, and has not been told to stop.
+  [[nodiscard]] bool is_under_way() const {
+    return stage_ != Stage::complete && stage_ != Stage::ending && interruption_ == 0;
+  }
+  /// Whether the death of the rank's process would be a fault.
+  [[nodiscard]] bool can_be_struck(int rank) const;
+  [[nodiscard]] bool may_become_resilient() const { return policy_.mode != RecoveryMode::none && !is_resilient(); }
   /// The job has failed, and waits only for its processes to go.
   [[nodiscard]] bool is_ending() const { return stage_ == Stage::ending; }
   /// No process is left, and none will be started.

@@ -223,12 +223,22 @@ TEST_F(RecoveryTest, ANewEpochRestartsTheCount) {
 
 TEST_F(RecoveryTest, InjectedKillsAreFreeButHideNoRealFault) {
   start_in_loop({.max_restarts = 0});
-  tell({1}, injecting);
+  job.expect_death(1, true);
   recover_from_death_of_rank_1();
-  tell({1}, injecting);
+  job.expect_death(1, true);
   die({1, 2});
   EXPECT_EQ(next(), "revoke kill0");
   EXPECT_EQ(job.status(), 137);
+}
+
+TEST_F(RecoveryTest, AJobIsNotCompleteWhileAnInjectedDeathIsOnItsWay) {
+  start_in_loop();
+  job.expect_death(1, true);
+  tell({0, 1, 2}, finalizing);
+  EXPECT_EQ(next(), "");
+  job.expect_death(1, false);
+  EXPECT_EQ(next(), "complete");
+  EXPECT_FALSE(job.can_be_struck(1));
 }
 
 TEST_F(RecoveryTest, AfterAnInterruptionADeathIsNoFaultAndOthersMayFinishTheirHandlers) {

@@ -58,7 +58,7 @@ ucred peer_of(const Descriptor& socket) {
   return peer;
 }
 
-void attach_files(msghdr& message, FileSpace& space, std::initializer_list<int> files) {
+void attach_files(msghdr& message, FileSpace& space, const std::vector<int>& files) {
   const std::size_t bytes = files.size() * sizeof(int);
   message.msg_control = space.bytes.data();
   message.msg_controllen = CMSG_SPACE(bytes);
@@ -66,7 +66,7 @@ void attach_files(msghdr& message, FileSpace& space, std::initializer_list<int> 
   part->cmsg_level = SOL_SOCKET;
   part->cmsg_type = SCM_RIGHTS;
   part->cmsg_len = CMSG_LEN(bytes);
-  std::memcpy(CMSG_DATA(part), files.begin(), bytes);
+  std::memcpy(CMSG_DATA(part), files.data(), bytes);
 }
 
 std::vector<Descriptor> detach_files(msghdr& message) {
@@ -106,7 +106,7 @@ Channel Channel::connect(std::string_view address) {
   return Channel(std::move(socket));
 }
 
-bool Channel::send(std::uint16_t type, std::string_view payload, std::initializer_list<int> files) const {
+bool Channel::send(std::uint16_t type, std::string_view payload, const std::vector<int>& files) const {
   if (payload.size() > max_payload_bytes || files.size() > max_files) {
     fail(ErrorClass::intern, "a control message holds at most ", max_payload_bytes, " bytes and ", max_files, " files");
   }

@@ -6,7 +6,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,7 +16,7 @@
 namespace encore::control {
 
 /// Covers the frames and all that they carry. Both sides must have the same.
-inline constexpr std::uint16_t wire_version = 1;
+inline constexpr std::uint16_t wire_version = 2;
 inline constexpr std::size_t max_payload_bytes = 4096;
 inline constexpr std::size_t max_files = 8;
 
@@ -36,7 +35,7 @@ class Channel {
   explicit Channel(Descriptor socket) : socket_(std::move(socket)) {}
 
   /// Returns false if the peer has gone. Copies of `files` travel with the frame.
-  [[nodiscard]] bool send(std::uint16_t type, std::string_view payload, std::initializer_list<int> files = {}) const;
+  [[nodiscard]] bool send(std::uint16_t type, std::string_view payload, const std::vector<int>& files = {}) const;
   /// Returns nothing once the peer has gone and, if the socket does not block, while no frame is waiting.
   /// Throws if what arrived is no frame of this version.
   std::optional<Frame> receive();

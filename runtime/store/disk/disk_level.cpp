@@ -4,6 +4,7 @@
 #include <array>
 #include <ctime>
 
+#include "runtime/protocol/steps.hpp"
 #include "runtime/store/disk/image_file.hpp"
 #include "runtime/store/disk/index_collector.hpp"
 #include "runtime/store/disk/layout.hpp"
@@ -34,8 +35,11 @@ bool try_to_discard(const Folder& directory, Epoch epoch) {
 
 }  // namespace
 
-DiskLevel::DiskLevel(Settings settings, std::vector<Program> programs)
-    : settings_(std::move(settings)), programs_(std::move(programs)), claim_(claim_directory(settings_.path)) {}
+DiskLevel::DiskLevel(Settings settings, std::vector<Program> programs, StepObserver on_step)
+    : settings_(std::move(settings)),
+      programs_(std::move(programs)),
+      on_step_(on_step ? std::move(on_step) : [](const char*) {}),
+      claim_(claim_directory(settings_.path)) {}
 
 const Folder& DiskLevel::writable_directory() const {
   if (!claim_.directory || !claim_.obstacle.empty()) fail(ErrorClass::other, claim_.obstacle);
@@ -93,6 +97,7 @@ void DiskLevel::write_epoch(const Folder& folder, const HeldEpoch& source) const
   const Descriptor draft = folder.make_file(draft_name);
   folder.remove_file(last_mark_name);  // of an earlier job, whose other files were removed by hand
   folder.sync();
+  on_step_(protocol::steps::flush_begin);
 
   const EpochFacts facts = source.facts();
   Manifest manifest{facts.epoch, facts.unique_numbers, false, settings_.compresses, time_now(), programs_, {}};
@@ -112,8 +117,10 @@ void DiskLevel::write_epoch(const Folder& folder, const HeldEpoch& source) const
   write_at(draft, 0, std::as_bytes(std::span(written)), folder.path_of(draft_name));
   sync_file(draft, folder.path_of(draft_name));
   folder.sync();  // the images' names must not reach the disk after the manifest's
+  on_step_(protocol::steps::flush_written);
   folder.rename(draft_name, manifest_name);
   folder.sync();
+  on_step_(protocol::steps::flush_published);
 }
 
 void DiskLevel::prune() {

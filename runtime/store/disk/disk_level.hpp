@@ -14,10 +14,13 @@
 
 namespace encore::store::disk {
 
+/// Is told each of the flush's protocol::steps, in the thread that stores.
+using StepObserver = std::function<void(const char* step)>;
+
 class DiskLevel final : public Level {
  public:
   /// It fails as claim_directory() does, and changes no epoch.
-  DiskLevel(Settings settings, std::vector<Program> programs);
+  DiskLevel(Settings settings, std::vector<Program> programs, StepObserver on_step = {});
 
   /// Damaged ones too.
   [[nodiscard]] std::vector<Epoch> epochs() const override;
@@ -45,6 +48,7 @@ class DiskLevel final : public Level {
 
   Settings settings_;
   std::vector<Program> programs_;
+  StepObserver on_step_;
   Claim claim_;
   bool has_taken_stock_ = false;
   std::deque<Epoch> prunable_;  // newest first

@@ -102,11 +102,8 @@ class Options(LaunchTest):
             ("--stop-signal KILL true", "--stop-signal takes one of USR1, USR2, TERM"),
             ("--keep 0 true", "--keep takes a number from 1"),
             ("--max-restarts -1 true", "--max-restarts takes a number"),
-            ("--inject hang:rank=0 true", "'hang' is not a known fault"),
-            ("--inject kill:rank=0 true", "epoch is missing"),
-            ("--inject kill:rank=2,epoch=1 -n 2 true", "rank must be a number from 0 to 1"),
-            ("--inject kill:rank=0,epoch=1,rank=0 true", "rank is given twice"),
-            ("--inject kill:rank=0,epoch=1,node=0 true", "'node' is not a known key"),
+            ("--output=late true", "one of live, committed"),
+            ("--hang-timeout 0 true", "--hang-timeout takes a time above 0"),
         ):
             with self.subTest(words):
                 self.assert_one_line(mpirun(*words.split()), 2, text)

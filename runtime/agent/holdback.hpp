@@ -1,0 +1,57 @@
+// --output=committed: stands between each rank's stdout and the console, and passes on only what no rollback can undo.
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <string>
+
+#include "runtime/agent/console.hpp"
+#include "runtime/agent/transcript.hpp"
+#include "runtime/protocol/board.hpp"
+
+namespace encore::agent {
+
+class Holdback {
+ public:
+  Holdback(EventLoop& loop, Console& console, protocol::Board& board, int ranks, std::string_view secret);
+
+  /// The stdout of the rank's next process. What its last one wrote since the last commit is dropped.
+  Descriptor open(int rank);
+  /// Another writing end of that pipe, for the process's marks.
+  [[nodiscard]] Descriptor open_for_marks(int rank) const;
+  /// Every process is parked or dead, and the job is about to go on from its epoch.
+  void roll_back();
+  /// No rollback can follow, so all is passed on from now on.
+  void let_go();
+  /// Takes what the pipes hold, and closes them.
+  void close_all();
+
+  [[nodiscard]] const Transcript& transcript(int rank) const { return lanes_[rank].transcript; }
+
+ private:
+  struct Lane {
+    Transcript transcript;
+    Descriptor out;  // to the console; closed when all has been passed on
+    Descriptor in{};
+    std::optional<Watch> in_watch{};
+    std::optional<Watch> out_watch{};
+  };
+
+  void on_readable(Lane& lane);
+  std::size_t read_into(Lane& lane, std::size_t most);
+  void catch_up(Lane& lane);
+  static void close_input(Lane& lane);
+  void pump(Lane& lane);
+  void pump_all();
+  [[nodiscard]] Epoch epoch() const { return board_.commit().verdict().epoch(); }
+
+  EventLoop& loop_;
+  Console& console_;
+  protocol::Board& board_;
+  std::deque<Lane> lanes_;
+  Timer commit_poll_;  // ranks commit without the agent
+  bool is_holding_ = true;
+  bool is_final_ = false;
+};
+
+}  // namespace encore::agent

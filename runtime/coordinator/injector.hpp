@@ -1,0 +1,84 @@
+// Fires a job's injections: it sets the ranks' tripwires, keeps the timers, and has the agent send the signals.
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <random>
+#include <string_view>
+#include <vector>
+
+#include "runtime/agent/agent.hpp"
+#include "runtime/coordinator/injection.hpp"
+#include "runtime/protocol/recovery.hpp"
+
+namespace encore::coordinator {
+
+class Injector {
+ public:
+  struct Plan {
+    const Injection& injection;
+    std::uint64_t seed;
+    std::mt19937_64 random;
+    std::vector<int> ranks;  // the next victims
+    std::uint64_t fired = 0;
+  };
+
+  /// No rank may have been started. The agent has a tripwire for each injection.
+  Injector(std::span<const Injection> injections, agent::EventLoop& loop, agent::Console& console, agent::Agent& agent,
+           protocol::Recovery& recovery);
+
+  /// Starts the clock of `after`.
+  void launched();
+  /// Call it after each decision. Random faults begin once the job is resilient, or is never to be.
+  void follow();
+  void tripped(std::size_t tripwire);
+  void pass_step(std::string_view step);
+  /// For the flusher's thread, which waits while the loop passes the step. Empty if no injection cares.
+  std::function<void(const char*)> flush_observer();
+  /// The rank's process has ended.
+  void forget(int rank);
+
+  /// Says which never fired.
+  void conclude(Epoch epoch);
+  [[nodiscard]] std::span<const Plan> plans() const { return plans_; }
+
+ private:
+  using Time = agent::Clock::time_point;
+
+  struct Target {
+    std::uint64_t endings = 0;
+    bool is_killed = false;  // its present process has been sent SIGKILL
+  };
+
+  void set_tripwire(const Plan& plan, runtime::Tripwire& tripwire);
+  void choose_victims(Plan& plan);
+  bool fire(Plan& plan);
+  void strike(const Injection& injection, int rank);
+  void fire_on_time(Plan& plan);
+  void schedule_next(Plan& plan);
+  void schedule(agent::Clock::duration delay, std::function<void()> work);
+  void schedule_for_process(int rank, agent::Clock::duration delay, std::function<void()> work);
+  void on_timer();
+  void on_flush_step();
+
+  agent::Console& console_;
+  agent::Agent& agent_;
+  protocol::Recovery& recovery_;
+  std::vector<Plan> plans_;
+  std::vector<Target> targets_;  // by rank
+  std::map<std::string_view, std::uint64_t> steps_passed_;
+  bool has_storm_begun_ = false;
+
+  std::multimap<Time, std::function<void()>> agenda_;
+  agent::Timer timer_;
+
+  std::mutex mutex_;
+  std::condition_variable flush_step_passed_;
+  const char* flush_step_ = nullptr;  // at which the flusher waits
+  agent::Doorbell doorbell_;
+  agent::Watch doorbell_watch_;
+};
+
+}  // namespace encore::coordinator

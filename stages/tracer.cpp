@@ -1,0 +1,75 @@
+#include "stages/tracer.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+
+#include "support/error.hpp"
+#include "support/futex.hpp"
+
+namespace encore::stages {
+namespace {
+
+/// Only this process writes the word, so it needs no atomic addition.
+template <typename Number>
+Number add_to(std::atomic<Number>& word, int amount) {
+  const Number sum = word.load(std::memory_order_relaxed) + amount;
+  word.store(sum, std::memory_order_relaxed);
+  return sum;
+}
+
+}  // namespace
+
+Tracer::Tracer(runtime::Membership& membership, const runtime::Probes& probes)
+    : membership_(membership),
+      probes_(probes),
+      activity_(probes.activity(membership.seat().rank)),
+      epoch_wires_(wires_named("")) {
+  activity_.open_calls.store(0);
+}
+
+void Tracer::enter_call(const char* name) {
+  Counter& calls = counter(name);
+  activity_.latest_call.store(calls.tally + 1, std::memory_order_relaxed);
+  add_to(activity_.open_calls, 1);
+  count(calls);
+}
+
+void Tracer::leave_call() { add_to(activity_.open_calls, -1); }
+
+Tracer::Counter& Tracer::counter(const char* name) {
+  if (const auto known = counters_.find(name); known != counters_.end()) return known->second;
+  const std::uint32_t used = activity_.tallies_used.load();
+  std::uint32_t tally = 0;
+  while (tally < used && activity_.tallies[tally].name.view() != name) ++tally;
+  if (tally == used) {
+    invariant(used < activity_.tallies.size(), "there is a tally for every call and step");
+    activity_.tallies[tally].name.assign(name);
+    activity_.tallies_used.store(used + 1);
+  }
+  return counters_.emplace(name, Counter{tally, wires_named(name)}).first->second;
+}
+
+Tracer::Wires Tracer::wires_named(std::string_view name) const {
+  const std::span<const runtime::Tripwire> all = probes_.tripwires();
+  Wires wires;
+  for (auto index = static_cast<std::uint32_t>(all.size()); index-- > 0;) {
+    if (all[index].ranks[membership_.seat().rank] && all[index].name.view() == name) wires.push_back(index);
+  }
+  std::ranges::stable_sort(wires, std::greater(), [all](std::uint32_t index) { return all[index].count; });
+  return wires;
+}
+
+void Tracer::count(Counter& counter) { trip_due(counter.wires, add_to(activity_.tallies[counter.tally].count, 1)); }
+
+void Tracer::trip_due(Wires& wires, std::uint64_t reached) {
+  for (; !wires.empty() && probes_.tripwires()[wires.back()].count <= reached; wires.pop_back()) {
+    const std::atomic<std::uint32_t>& is_spent = probes_.tripwires()[wires.back()].is_spent;
+    if (is_spent.load() == 0)
+      membership_.tell({protocol::NoticeKind::tripped, static_cast<std::int32_t>(wires.back())});
+    while (is_spent.load() == 0) futex_wait(is_spent, 0, std::chrono::seconds(1));
+    ::sched_yield();  // the signal was sent before the wire was spent, and arrives on the way back from the kernel
+  }
+}
+
+}  // namespace encore::stages

@@ -1,0 +1,44 @@
+#include "support/spelling.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+namespace encore {
+namespace {
+
+bool is_same_letter(unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); }
+
+/// Levenshtein's.
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j < row.size(); ++j) {
+      const std::size_t changed = diagonal + (is_same_letter(letter, b[j - 1]) ? 0 : 1);
+      diagonal = std::exchange(row[j], std::min({changed, row[j] + 1, row[j - 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+bool equal_but_for_case(std::string_view a, std::string_view b) { return std::ranges::equal(a, b, is_same_letter); }
+
+std::optional<std::string_view> nearest_spelling(std::string_view word, std::span<const std::string_view> names) {
+  std::optional<std::string_view> nearest;
+  std::size_t least = word.size() < 6 ? 2 : 3;
+  for (const std::string_view name : names) {
+    const std::size_t distance = edit_distance(word, name);
+    if (distance >= least) continue;
+    least = distance;
+    nearest = name;
+  }
+  return nearest;
+}
+
+}  // namespace encore

@@ -1,0 +1,76 @@
+"""How --inject and --inject-file are read."""
+
+import unittest
+
+import jobs
+from chatter import ChatterTest, faults
+
+
+class Specs(ChatterTest):
+    def test_a_bad_spec_is_refused_before_the_launch_with_its_place_marked(self):
+        for marked, cause in (
+            ("<hang>:rank=0", "'hang' is not a known fault; choose from kill, stop, delay"),
+            ("kill<>", "rank is missing"),
+            ("kill:rank=0<>", "a trigger is missing"),
+            ("kill:rank=<4>,epoch=1", "rank must be a number from 0 to 3"),
+            ("kill:rank=1+<>,epoch=1", "rank must be a number"),
+            ("kill:rank=1+2+<1>,epoch=1", "rank 1 is given twice"),
+            ("kill:rank=1,<3>,epoch=1", "ranks are joined with +"),
+            ("kill:rank=0,epoch=1,<rank>=0", "rank is given twice"),
+            ("kill:rank=0,<epoc>=1", "did you mean epoch?"),
+            ("kill:rank=0,epoch=<-1>", "epoch must be a number"),
+            ("kill:rank=0,epoch=1,<after>=1s", "one trigger"),
+            ("kill:rank=0,epoch=1,<count>=2", "count does not go with"),
+            ("kill:rank=0,epoch=1,<seed>=2", "seed does not go with"),
+            ("kill:rank=0,epoch=1,<for>=2", "for does not go with"),
+            ("kill:rank=0,after=<soon>", "after takes seconds"),
+            ("kill:rank=0,mtbf=<0>", "above 0"),
+            ("kill:rank=0,call=<MPI_Alreduce>", "did you mean MPI_Allreduce?"),
+            ("kill:rank=0,call=MPI_Send,count=<0>", "count must be a number from 1"),
+            ("kill:rank=0,point=<middle>", "choose from commit.begin, "),
+            ("kill:rank=0,point=<flush.begin>", "--checkpoint-dir"),
+            ("kill:rank=0,epoch=1,signal=<BANG>", "signal must be a name"),
+            ("kill:rank=0,epoch=1,signal=<STOP>", "write stop:"),
+            ("stop:rank=<job>,epoch=1", "only with kill"),
+        ):
+            with self.subTest(marked):
+                spec = marked.replace("<", "").replace(">", "")
+                job = jobs.mpirun("--inject", spec, "-n", 4, "touch", "ran", cwd=self.folder)
+                message, shown, marks = job.stderr.splitlines()
+                self.assertIn(cause, message)
+                width = max(1, marked.index(">") - marked.index("<") - 1)
+                self.assertEqual(
+                    (job.status, shown, marks), (2, f"  {spec}", " " * (2 + marked.index("<")) + "^" * width)
+                )
+                self.assertFalse((self.folder / "ran").exists())
+
+    def with_file(self, content):
+        (self.folder / "specs").write_bytes(content)
+        return ["--inject-file", self.folder / "specs"]
+
+    def test_a_file_may_be_written_as_people_write(self):
+        content = (
+            b"\xef\xbb\xbf# two\r\n\r\n\tKILL: rank = 1, Epoch=2,  # first\rkill:call=mpi_allreduce,count=9,rank=0"
+        )
+        job = self.survive("kill:rank=2,epoch=6", options=self.with_file(content))
+        self.assertEqual([fault[0] for fault in faults(job)], [[1], [0], [2]])
+
+    def test_a_bad_file_is_named_with_its_line(self):
+        for content, cause in (
+            (
+                b"# one\nkill:rank=0,epoch=1\n\nkill:rank=\xff\x1b,epoch=1\n",
+                r"specs, line 4: rank must .*\n.*\\xff\\x1b",
+            ),
+            ("kill:rank=0,epoch=1".encode("utf-16"), "UTF-16"),
+            (b"kill:rank=0,epoch=1\n" * 65537, "more than 65536 specs"),
+            (b"kill:" + b"," * 9000, "at most 8192 bytes"),
+        ):
+            job = jobs.mpirun(*self.with_file(content), "true")
+            self.assertEqual(job.status, 2)
+            self.assertRegex(job.stderr, cause)
+        for path, cause in (("missing", "No such file"), (".", "Is a directory"), ("/dev/zero", "larger than 16 MiB")):
+            self.assertIn(cause, jobs.mpirun("--inject-file", path, "true", cwd=self.folder).stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()
