@@ -9,10 +9,12 @@ from pathlib import Path
 
 import comparison
 import data
+import heat_overhead
+import storm
 import resilience
 from libraries import CORES, ISOLATE, BenchError, Library, at_prefix, debian_peers, output_of
 
-PARTS = ["messages", "checkpoint", "data", "recovery", "memory"]
+PARTS = ["messages", "checkpoint", "data", "kokkos", "recovery", "storm", "memory"]
 
 
 def count(text: str) -> int:
@@ -71,6 +73,8 @@ def run(options: argparse.Namespace) -> None:
             resilience.show_checkpoints(encore, rounds, batch_ms)
         if "data" in options.only:
             data.show(encore, [1] if options.quick else [1, 64, 640], rounds)
+        if "kokkos" in options.only:
+            heat_overhead.show(encore, rounds, options.quick)
         if "recovery" in options.only:
             resilience.show_recoveries(encore, faults=3 * rounds, resident_mib=4 if options.quick else 256)
         if "memory" in options.only:
