@@ -21,7 +21,7 @@ namespace {
 /// The obstacle that errno stands for. Other errors than a full or read-only disk's are thrown.
 std::string obstacle_to_making(const std::string& path) {
   const int error = errno;
-  const std::string what = text("cannot create ", path, ": ", std::generic_category().message(error));
+  std::string what = text("cannot create ", path, ": ", std::generic_category().message(error));
   if (error == EROFS || error == EACCES || error == EPERM || error == ENOSPC || error == EDQUOT) return what;
   fail(ErrorClass::other, what);
 }

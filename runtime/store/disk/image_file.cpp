@@ -3,8 +3,10 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <charconv>
 #include <memory>
 #include <new>
@@ -20,7 +22,20 @@ namespace {
 using Bytes = std::span<const std::byte>;
 
 constexpr std::size_t piece_bytes = std::size_t{256} << 10;
+constexpr std::uint64_t window_bytes = std::uint64_t{32} << 20;
 constexpr std::string_view name_start = "rank-";
+
+/// Starts to write what is new, and waits for and drops the `older` bytes before it. Otherwise a flush would fill the
+/// page cache with one more copy of the data, which counts against the job's memory limit.
+void write_behind(const Descriptor& file, std::uint64_t older, const std::string& path) {
+  const auto end = static_cast<off_t>(older);
+  ::sync_file_range(file.get(), end, 0, SYNC_FILE_RANGE_WRITE);
+  if (older == 0) return;
+  // A failure that this reports is not reported again by fsync.
+  const bool is_written = ::sync_file_range(file.get(), 0, end, SYNC_FILE_RANGE_WAIT_BEFORE) == 0;
+  if (!is_written && errno != ENOSYS && errno != EINVAL) fail_system("cannot write " + path);
+  ::posix_fadvise(file.get(), 0, end, POSIX_FADV_DONTNEED);
+}
 
 void compress(const Source& source, const HeldEpoch::Sink& sink) {
   constexpr int fastest_regular_level = 1;
@@ -55,6 +70,7 @@ class Decompressor {
     do {
       out = {room_.data(), room_.size(), 0};
       const std::size_t result = ZSTD_decompressStream(context_.get(), &out, &in);
+      if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation) throw std::bad_alloc();
       if (ZSTD_isError(result) != 0) throw Damage(path, text("cannot be decompressed: ", ZSTD_getErrorName(result)));
       if (!reader(std::span(room_).first(out.pos))) return false;
     } while (in.pos < in.size || out.pos == out.size);
@@ -98,6 +114,7 @@ ImageFile write_image(const Folder& folder, int rank, bool compresses, const Sou
   const std::string path = folder.path_of(name);
   const Descriptor file = folder.make_file(name);
   ImageFile written;
+  std::uint64_t started = 0;  // so much is on its way to the disk
   Checksum checksum;
   const Source counted = [&](const HeldEpoch::Sink& sink) {
     source([&](Bytes piece) {
@@ -109,6 +126,9 @@ ImageFile write_image(const Folder& folder, int rank, bool compresses, const Sou
     write_at(file, written.file_bytes, piece, path);
     written.file_bytes += piece.size();
     checksum.add(piece);
+    if (written.file_bytes < started + window_bytes) return;
+    write_behind(file, started, path);
+    started = written.file_bytes;
   };
   compresses ? compress(counted, append) : counted(append);
   sync_file(file, path);

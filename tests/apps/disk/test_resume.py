@@ -142,6 +142,11 @@ class Directory(DiskTest):
         self.assertLess(len(self.names()), 400)
         self.assertEqual(jobs.command(ENCORE, "verify", self.dir).returncode, 0)
 
+    def test_an_image_that_is_written_in_several_windows_is_whole(self):
+        self.assertEqual(self.run_job(ranks=1, command=(TALLY, 1), env={"TALLY_WORDS": "8500000"}).status, 0)
+        self.assertGreater((self.dir / "epoch-1" / "rank-0.data").stat().st_size, 2 * (32 << 20))
+        self.assertEqual(jobs.command(ENCORE, "verify", self.dir).stdout, "epoch 1 is intact\n")
+
     def test_compress_makes_smaller_files_that_a_job_without_it_resumes(self):
         env = {"TALLY_WORDS": "300000"}
         self.assertEqual(self.run_job("--compress", "--stop-after", 0, env=env).status, 75)
