@@ -10,8 +10,9 @@ from pathlib import Path
 import comparison
 import data
 import heat_overhead
-import storm
+import kokkos
 import resilience
+import storm
 from libraries import CORES, ISOLATE, BenchError, Library, at_prefix, debian_peers, output_of
 
 PARTS = ["messages", "checkpoint", "data", "kokkos", "recovery", "storm", "memory"]
@@ -74,9 +75,12 @@ def run(options: argparse.Namespace) -> None:
         if "data" in options.only:
             data.show(encore, [1] if options.quick else [1, 64, 640], rounds)
         if "kokkos" in options.only:
+            kokkos.show(encore, rounds, batch_ms)
             heat_overhead.show(encore, rounds, options.quick)
         if "recovery" in options.only:
             resilience.show_recoveries(encore, faults=3 * rounds, resident_mib=4 if options.quick else 256)
+        if "storm" in options.only:
+            storm.show(encore, rounds, options.quick)
         if "memory" in options.only:
             resilience.show_memory(encore, ranks=4 if options.quick else 64)
 

@@ -4,7 +4,7 @@
 build_packages=(gcc g++ cmake ninja-build python3 libhwloc-dev libcli11-dev nlohmann-json3-dev libxxhash-dev libzstd-dev)
 test_packages=(libgtest-dev libgmock-dev libtrilinos-kokkos-dev)
 lint_packages=(clang-format clang-tidy git mypy shellcheck)
-bench_packages=(iproute2 util-linux)
+bench_packages=(iproute2 util-linux libtrilinos-kokkos-dev)
 
 die() {
   echo "${0##*/}: $*" >&2

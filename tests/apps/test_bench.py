@@ -28,6 +28,7 @@ class Bench(unittest.TestCase):
             "4 ranks",
             "1 MiB, . ranks?, with disk",
             "small program",
+            "heat",
             "4 MiB resident in each rank",
             "Isend/Irecv, all pairs, 128 KiB blocks",
         ):
