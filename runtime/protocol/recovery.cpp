@@ -34,7 +34,7 @@ bool Recovery::connected(int rank) {
   Phase& phase = members_[rank].phase;
   if (phase == Phase::starting) phase = stage_ == Stage::gathering ? Phase::joining : Phase::prologue;
   check_relaunch();
-  return is_revoked();
+  return is_revoked() || stage_ == Stage::ending;  // a job may fail before its transport has been reset
 }
 
 void Recovery::notified(int rank, const Notice& notice) {
@@ -116,7 +116,8 @@ std::vector<Action> Recovery::decide(Epoch epoch) {
   attempts_.observe(epoch, is_revoked());
   const bool is_epoch_final = is_revoked();  // before the revocation and after the release, ranks commit more
   if (is_epoch_final) incident_->epoch = epoch;
-  for (const Death death : std::exchange(deaths_, {})) judge(death);
+  const int earlier_attempts = attempts_.in_a_row();
+  for (const Death death : std::exchange(deaths_, {})) judge(death, attempts_.in_a_row() != earlier_attempts);
 
   const bool is_released = stage_ == Stage::running || stage_ == Stage::relaunching;
   if (is_released && interruption_ == 0 && any_is(Phase::parked)) roll_back_on_purpose();
@@ -132,7 +133,7 @@ std::vector<Action> Recovery::decide(Epoch epoch) {
   return std::exchange(actions_, {});
 }
 
-void Recovery::judge(Death death) {
+void Recovery::judge(Death death, bool is_counted) {
   Member& member = members_[death.rank];
   const Phase phase = std::exchange(member.phase, is_revoked() ? Phase::vacant : Phase::finished);
   const int signal = death.ending.signal;
@@ -143,13 +144,13 @@ void Recovery::judge(Death death) {
   } else if (computed_on_garbage && is_revoked() && (signal == 0 || (is_crash(signal) && !member.injecting))) {
     return;  // it is started again, at no cost
   } else if (signal != 0 && stage_ != Stage::complete && interruption_ == 0) {
-    judge_fault(death);
+    judge_fault(death, is_counted);
   } else {
     judge_exit(death, phase);
   }
 }
 
-void Recovery::judge_fault(Death death) {
+void Recovery::judge_fault(Death death, bool is_counted) {
   Member& member = members_[death.rank];
   const bool was_recovering = incident_.has_value();
   const std::string what = text("rank ", death.rank, " ", describe(death.ending));
@@ -157,7 +158,8 @@ void Recovery::judge_fault(Death death) {
   if (!is_resilient()) {
     return end_job(exit_status(death.ending), policy_.mode == RecoveryMode::none ? what + " (--recovery=none)" : what);
   }
-  if (!was_recovering || (!member.injecting && member.attempt == attempts_.current())) attempts_.open();
+  const bool fails_attempt = !is_counted && !member.injecting && member.attempt == attempts_.current();
+  if (!was_recovering || fails_attempt) attempts_.open();
   if (!member.injecting) attempts_.count();
   if (attempts_.in_a_row() > policy_.max_restarts) {
     return end_job(exit_status(death.ending), text(what, " at epoch ", epoch_, give_up(policy_.max_restarts)));

@@ -130,8 +130,9 @@ class Recovery {
 
   void on_finalizing(int rank);
   void on_aborting(int rank, const Notice& notice);
-  void judge(Death death);
-  void judge_fault(Death death);
+  /// `is_counted` says that a simultaneous death has already cost an attempt.
+  void judge(Death death, bool is_counted);
+  void judge_fault(Death death, bool is_counted);
   void judge_exit(Death death, Phase phase);
   void note_fault(Death death);
   void roll_back_on_purpose();

@@ -4,6 +4,7 @@
 
 #include <csignal>
 
+#include "runtime/protocol/board.hpp"
 #include "support/text.hpp"
 
 namespace encore::protocol {
@@ -212,6 +213,24 @@ TEST_F(RecoveryTest, SimultaneousDeathsCountOnceAndAReplacementsDeathAgain) {
   EXPECT_TRUE(said.starts_with("rank 1 was killed by signal 9 (SIGKILL) at epoch 0; giving up after 2 attempts"));
 }
 
+TEST_F(RecoveryTest, ASurvivorAndAReplacementThatDieTogetherCountOnce) {
+  start_in_loop({.max_restarts = 1});
+  job.expect_death(2, true);
+  die({2});
+  EXPECT_EQ(next(), "revoke spawn2");
+  die({0, 2});
+  EXPECT_EQ(next(), "spawn0 spawn2");
+}
+
+TEST_F(RecoveryTest, AReplacementStaysOffTheTransportOfAJobThatFailsDuringItsRecovery) {
+  start_in_loop();
+  die({1});
+  EXPECT_EQ(next(), "revoke spawn1");
+  tell({0}, aborting);
+  EXPECT_TRUE(job.connected(1));
+  EXPECT_EQ(next(), "kill1 kill2");
+}
+
 TEST_F(RecoveryTest, ANewEpochRestartsTheCount) {
   start_in_loop({.max_restarts = 1});
   recover_from_death_of_rank_1();
@@ -247,6 +266,21 @@ TEST_F(RecoveryTest, AfterAnInterruptionADeathIsNoFaultAndOthersMayFinishTheirHa
   die({1}, {.signal = SIGTERM});
   EXPECT_EQ(next(), "");
   EXPECT_EQ(job.status(), 128 + SIGTERM);
+}
+
+TEST(Commit, WhicheverOfDecisionAndRevocationComesFirstWins) {
+  for (const bool fault_is_first : {true, false}) {
+    Board board;
+    const Verdict before = board.commit().verdict();
+    EXPECT_FALSE(board.commit().vote({.message_balance = 2}, 2));
+    EXPECT_TRUE(board.commit().vote({.message_balance = -2}, 2));
+    if (!fault_is_first) board.commit().decide(before);
+    const Epoch restart = board.revoke().epoch();
+    if (fault_is_first) board.commit().decide(before);
+    EXPECT_EQ(restart, Epoch{fault_is_first ? 0 : 1});
+    EXPECT_EQ(CommitWords::outcome(before, board.commit().verdict()),
+              fault_is_first ? CommitOutcome::revoked : CommitOutcome::committed);
+  }
 }
 
 }  // namespace
