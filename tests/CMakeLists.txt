@@ -26,7 +26,7 @@ function(encore_python_test name file)
     "ENCORE_TEST_BUILD=${PROJECT_BINARY_DIR};ENCORE_TEST_SANITIZE=${ENCORE_SANITIZE};PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/harness")
 endfunction()
 
-foreach(folder harness support transport runtime mpi serialize stages bindings kokkos_bridge apps scripts)
+foreach(folder harness support transport runtime simulation mpi serialize stages bindings kokkos_bridge apps scripts)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()
