@@ -14,6 +14,7 @@
 #include "support/descriptor.hpp"
 #include "support/duration.hpp"
 #include "support/error.hpp"
+#include "support/log.hpp"
 #include "support/printable.hpp"
 #include "support/spelling.hpp"
 
@@ -268,6 +269,7 @@ std::vector<Injection> read_injection_file(const std::string& path, const Inject
     if (injections.size() == max_injections) fail(ErrorClass::arg, origin, " has more than ", max_injections, " specs");
     injections.push_back(SpecReader(spec, scope, text(origin, ", line ", line)).read());
   }
+  if (injections.empty()) log_line(text("mpirun: warning: ", origin, " holds no spec"));
   return injections;
 }
 

@@ -32,6 +32,10 @@ def faults(job):
     return [(fault["ranks"], fault["signal"], fault["epoch"]) for fault in job.report["faults"]]
 
 
+def deaths(job):
+    return sum(fault["deaths"] for fault in job.report["faults"])
+
+
 class ChatterTest(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))

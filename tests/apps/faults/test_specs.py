@@ -55,6 +55,11 @@ class Specs(ChatterTest):
         job = self.survive("kill:rank=2,epoch=6", options=self.with_file(content))
         self.assertEqual([fault[0] for fault in faults(job)], [[1], [0], [2]])
 
+    def test_a_file_with_no_spec_brings_a_warning(self):
+        job = jobs.mpirun(*self.with_file(b"# none\n"), "true")
+        self.assertEqual(job.status, 0)
+        self.assertIn("specs holds no spec", job.stderr)
+
     def test_a_bad_file_is_named_with_its_line(self):
         for content, cause in (
             (
