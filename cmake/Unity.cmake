@@ -1,4 +1,4 @@
-# Most compile time goes into the standard headers, so the sanitizer builds and clang-tidy take all of a target's C++ as
+# Most compile time goes into the standard headers, so tests, sanitizer builds and clang-tidy take all of a target's C++ as
 # one unit. Private names must therefore differ within a target. C files gain nothing, and stay apart.
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 

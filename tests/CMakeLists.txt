@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+set(CMAKE_UNITY_BUILD ON)
 
 # encore_test(NAME SOURCES file... [USES target...] [TIMEOUT seconds]) is a GoogleTest program in one process.
 function(encore_test name)
