@@ -117,6 +117,13 @@ void Participant::read_checkpoint() {
   if (!is_joining) recover();
 }
 
+void Participant::restart_all(std::string_view cause) {
+  declare_resilient();
+  std::fflush(nullptr);
+  tell(NoticeKind::needs_restart, 0, std::string(cause));
+  core_.engine.sleep_until([] { return false; });
+}
+
 void Participant::recover() {
   core_.engine.abandon();
   if (seat_.marks_output) membership_.flush_output();

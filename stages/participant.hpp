@@ -33,6 +33,8 @@ class Participant final : public mpi::FaultObserver {
   Epoch fault_epoch();
   void write_checkpoint();
   void read_checkpoint();
+  /// Returns only by failing, where no process can be started again.
+  void restart_all(std::string_view cause);
   /// Collective over the job.
   bool is_checkpoint_due();
 

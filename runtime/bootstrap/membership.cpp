@@ -57,6 +57,7 @@ class LoneMember final : public SeatedMember {
         memory().revoke();
         memory().release();
         break;
+      case NoticeKind::needs_restart: fail(ErrorClass::other, notice.text, ", but only mpirun can start ranks again");
       case NoticeKind::finalizing: memory().complete(); break;
       case NoticeKind::checkpoint_refused: log_line("encore: checkpoint failed: " + notice.text); break;
       case NoticeKind::aborting:

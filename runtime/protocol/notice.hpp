@@ -13,6 +13,7 @@ enum class NoticeKind : std::uint8_t {
   entered_loop,           // its prologue is over, and it had no recovery to join
   noticed_fault,          // it is about to return MPIX_TRY_RELOAD for the first time in this generation
   parked,                 // it has left the transport and waits for the board's release; this also ends a prologue
+  needs_restart,          // no rollback can mend its state, and it waits to be killed; text: why
   finalizing,             // it waits in MPI_Finalize for the board's completion
   aborting,               // MPI_Abort or a fatal error; it exits next; value: the code; text: why, if not MPI_Abort
   tripped,                // it waits at a tripwire of --inject; value: its index

@@ -64,6 +64,11 @@ void Recovery::notified(int rank, const Notice& notice) {
       any_entered_loop_ = true;
       if (is_heard) member.phase = Phase::parked;
       break;
+    case NoticeKind::needs_restart:
+      if (!is_heard) break;
+      if (!any_is(Phase::unmendable)) say(text("rank ", rank, " has all ranks started again: ", notice.text));
+      member.phase = Phase::unmendable;
+      break;
     case NoticeKind::finalizing:
       if (is_heard) on_finalizing(rank);
       break;
@@ -120,7 +125,8 @@ std::vector<Action> Recovery::decide(Epoch epoch) {
   for (const Death death : std::exchange(deaths_, {})) judge(death, attempts_.in_a_row() != earlier_attempts);
 
   const bool is_released = stage_ == Stage::running || stage_ == Stage::relaunching;
-  if (is_released && interruption_ == 0 && any_is(Phase::parked)) roll_back_on_purpose();
+  if (is_released && interruption_ == 0 && (any_is(Phase::parked) || any_is(Phase::unmendable))) roll_back_on_purpose();
+  if (stage_ == Stage::gathering && any_is(Phase::unmendable)) stage_ = Stage::clearing;
   check_attendance();
   if (stage_ == Stage::gathering) gather(is_epoch_final);
   if (stage_ == Stage::clearing) relaunch();
@@ -199,8 +205,9 @@ void Recovery::roll_back_on_purpose() {
   attempts_.open();
   attempts_.count();
   if (attempts_.in_a_row() <= policy_.max_restarts) return revoke();
-  const auto parked = std::ranges::find(members_, Phase::parked, &Member::phase);
-  end_job(1, text("rank ", parked - members_.begin(), " asked for a rollback to epoch ", epoch_,
+  const auto asker =
+      std::ranges::find(members_, any_is(Phase::parked) ? Phase::parked : Phase::unmendable, &Member::phase);
+  end_job(1, text("rank ", asker - members_.begin(), " asked for a rollback to epoch ", epoch_,
                   give_up(policy_.max_restarts)));
 }
 

@@ -110,6 +110,7 @@ class Recovery {
     noticed,   // knows of the fault, and has not parked
     stranded,  // knew of the fault, and then aborted or finalized
     parked,
+    unmendable,  // has asked for all ranks to be started again
     finalizing,
     aborting,
     doomed,  // we have killed it

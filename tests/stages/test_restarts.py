@@ -140,6 +140,13 @@ class GivingUp(ScenarioTest):
         self.assert_gave_up(outcome, [1, 1, 1])
         self.assertEqual(outcome.entries(1), [0, 2, 2, 2])
 
+    def test_a_rank_can_have_all_started_again_which_counts(self):
+        outcome = run("asks_for_restart")
+        self.assert_recovered(outcome, Fault([], 2, EVERYONE))
+        self.assertIn("rank 1 has all ranks started again: its cache is stale", outcome.job.stderr)
+        self.assert_right_result(run("asks_for_restart", "after a fault"))
+        self.assert_gave_up(run("asks_for_restart", "always", options=limit(2)), [3, 3, 3])
+
     def test_rule_18_injected_kills_do_not_count(self):
         kills = ["--inject", "kill:rank=1,epoch=2", "--inject", "kill:rank=0,epoch=5"]
         self.assert_recovered(run("undisturbed", options=[*limit(0), *kills]), Fault([1], 2), Fault([0], 5))

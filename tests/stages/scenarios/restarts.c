@@ -216,6 +216,15 @@ SCENARIO(always_rolls_back) {
   return rank == 1 ? MPIX_TRY_RELOAD : MPI_Barrier(MPI_COMM_WORLD);
 }
 
+SCENARIO(asks_for_restart) {
+  TRY(advance_to(2));
+  if (life > 1 && !variant_is("always")) return MPI_SUCCESS;
+  if (variant_is("after a fault")) fault(2);
+  if (rank == 1) note("returned %d", MPIX_Restart_ranks("its cache is stale"));
+  wait_to_be_killed();
+  return MPI_SUCCESS;
+}
+
 // Rank 1 dies before it makes any Stages call. Rank 0 has made one by then only if the variant says so.
 static void die_early(void) {
   int code;
