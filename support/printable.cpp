@@ -29,7 +29,10 @@ Character first_character(std::string_view bytes) {
   return code < least_of_length[length] || code > 0x10ffff || is_surrogate ? Character{} : Character{length, code};
 }
 
-bool is_control(char32_t code) { return code < 0x20 || (code >= 0x7f && code < 0xa0); }
+/// The last two are no characters, and XML bars them.
+bool is_control(char32_t code) {
+  return code < 0x20 || (code >= 0x7f && code < 0xa0) || code == 0xfffe || code == 0xffff;
+}
 
 bool is_plain_in_a_shell(char each) {
   const bool is_letter = (each >= 'a' && each <= 'z') || (each >= 'A' && each <= 'Z');

@@ -8,10 +8,11 @@ add_custom_command(
   DEPENDS ${generator_inputs}
   VERBATIM)
 
-add_executable(mpirun main.cpp options.cpp call_names.hpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(mpirun ${sources} call_names.hpp)
 target_include_directories(mpirun PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(mpirun PRIVATE encore_launcher CLI11::CLI11)
-# The parser runs once, and optimizing CLI11 would take longer than building the rest of mpirun.
-set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O0)
+target_link_libraries(mpirun PRIVATE encore_launcher CLI11::CLI11 nlohmann_json::nlohmann_json)
+# Jobs are run by encore_launcher. What is here parses and formats, and would take far longer to optimize than to run.
+target_compile_options(mpirun PRIVATE -O0)
 add_custom_command(TARGET mpirun POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink mpirun $<TARGET_FILE_DIR:mpirun>/mpiexec)

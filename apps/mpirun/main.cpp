@@ -2,6 +2,7 @@
 #include <exception>
 
 #include "apps/mpirun/options.hpp"
+#include "apps/mpirun/suite/suite.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
 
@@ -9,6 +10,7 @@ int main(int argc, char** argv) {
   constexpr int usage_status = 2;
   try {
     const encore::mpirun::Request request = encore::mpirun::parse_command_line({argv + 1, argv + argc});
+    if (request.suite) return encore::suite::run(*request.suite);
     if (request.answer.empty()) return encore::coordinator::run(request.job);
     return std::fputs(request.answer.c_str(), stdout) < 0 || std::fflush(stdout) != 0 ? 1 : 0;
   } catch (const std::exception& error) {

@@ -4,13 +4,11 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <algorithm>
-#include <charconv>
 #include <climits>
-#include <csignal>
-#include <cstdlib>
-#include <cstring>
 #include <span>
 
+#include "apps/mpirun/suite_options.hpp"
+#include "apps/mpirun/values.hpp"
 #include "call_names.hpp"
 #include "support/duration.hpp"
 #include "support/error.hpp"
@@ -19,79 +17,8 @@
 namespace encore::mpirun {
 namespace {
 
-using agent::BindTo;
 using coordinator::Section;
-using coordinator::Variables;
-using protocol::RecoveryMode;
 using Words = std::span<const std::string>;
-using Value = const std::string&;
-
-template <typename Number>
-bool parse_whole(Value word, Number& value) {
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
-  return error == std::errc{} && end == word.data() + word.size();
-}
-
-int parse_number(const char* option, Value word, int least, int most) {
-  int value = 0;
-  if (!parse_whole(word, value) || value < least || value > most) {
-    fail(ErrorClass::arg, option, " takes a number from ", least, " to ", most, ", not '", word, "'");
-  }
-  return value;
-}
-
-std::chrono::milliseconds parse_period(const char* option, Value word) {
-  const std::chrono::milliseconds period = parse_duration(option, word);
-  if (period.count() == 0) fail(ErrorClass::arg, option, " takes a time above 0");
-  return period;
-}
-
-/// One that batch systems send, as USR1, SIGUSR1, usr1 or its number.
-int parse_stop_signal(Value word) {
-  std::string name = word;
-  for (char& letter : name) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
-  std::string names;
-  for (const int signal : {SIGUSR1, SIGUSR2, SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGALRM, SIGURG, SIGXCPU}) {
-    const char* known = ::sigabbrev_np(signal);
-    if (name == known || name == text("SIG", known) || name == text(signal)) return signal;
-    names += text(names.empty() ? "" : ", ", known);
-  }
-  fail(ErrorClass::arg, "--stop-signal takes one of ", names, ", not '", word, "'");
-}
-
-template <typename Choice>
-Choice parse_choice(const char* option, Value word, std::initializer_list<std::pair<const char*, Choice>> choices) {
-  std::string names;
-  for (const auto& [name, choice] : choices) {
-    if (word == name) return choice;
-    names += text(names.empty() ? "" : ", ", name);
-  }
-  fail(ErrorClass::arg, option, " takes one of ", names, ", not '", word, "'");
-}
-
-BindTo parse_binding(Value word) {
-  return parse_choice<BindTo>("--bind-to", word,
-                              {{"auto", BindTo::share},
-                               {"none", BindTo::none},
-                               {"hwthread", BindTo::hwthread},
-                               {"core", BindTo::core},
-                               {"numa", BindTo::numa},
-                               {"package", BindTo::package},
-                               {"socket", BindTo::package}});
-}
-
-RecoveryMode parse_recovery(Value word) {
-  return parse_choice<RecoveryMode>(
-      "--recovery", word,
-      {{"auto", RecoveryMode::automatic}, {"stages", RecoveryMode::stages}, {"none", RecoveryMode::none}});
-}
-
-/// A bare NAME asks for mpirun's own value, which ranks inherit anyway.
-void assign(Variables& variables, Value assignment) {
-  const std::size_t equals = assignment.find('=');
-  if (assignment.empty() || equals == 0) fail(ErrorClass::arg, "'", assignment, "' names no environment variable");
-  if (equals != std::string::npos) variables[assignment.substr(0, equals)] = assignment.substr(equals + 1);
-}
 
 class Parser {
  public:
@@ -100,6 +27,7 @@ class Parser {
         "Each `:` begins a section with its own program and section options; its ranks follow\n"
         "those before it in MPI_COMM_WORLD. Long options may be written with one dash or two.\n"
         "A TIME is seconds, or written like 500ms, 10m, 1h30m, 12:00:00 or 2-00:00:00.\n"
+        "Under --fault-suite, {dir} stands for a scratch directory that is new in each run.\n"
         "A SPEC is FAULT:rank=VICTIMS,TRIGGER, where\n"
         "  FAULT    is kill (with signal=NAME), stop or delay (with for=TIME)\n"
         "  VICTIMS  is 2, 1+3, random, all, or job for mpirun itself\n"
@@ -111,6 +39,7 @@ class Parser {
     declare_job_options();
     declare_fault_options();
     declare_checkpoint_options();
+    declare_suite_options();
   }
 
   Request parse(Words words) {
@@ -121,19 +50,21 @@ class Parser {
         words = rest.subspan(1);
       }
     } catch (const CLI::CallForHelp&) {
-      return {{}, app_.help()};
+      return {{}, {}, app_.help()};
     } catch (const CLI::CallForVersion& version) {
-      return {{}, text(version.what(), '\n')};
+      return {{}, {}, text(version.what(), '\n')};
     }
     const int ranks = count_ranks(job_);
     if (ranks > shm::max_processes)
       fail(ErrorClass::arg, "a node holds at most ", shm::max_processes, " ranks, not ", ranks);
-    read_injections({ranks, call_names, !job_.disk.store.path.empty()});
+    read_injections({ranks, call_names, runs_suite_ || !job_.disk.store.path.empty()});
+    if (runs_suite_) return {{}, complete_suite(suite_, job_, phrases_), ""};
+    refuse_suite_options(phrases_);
     if (job_.traces && !job_.report_path) fail(ErrorClass::arg, "--trace needs --report");
     if (needs_directory_ != nullptr && job_.disk.store.path.empty()) {
       fail(ErrorClass::arg, needs_directory_, " needs --checkpoint-dir");
     }
-    return {job_, ""};
+    return {job_, {}, ""};
   }
 
  private:
@@ -174,11 +105,10 @@ class Parser {
             [this](Value word) { job_.bind_to = parse_binding(word); });
     const auto tag_output = [this] { job_.tags_output = true; };
     app_.add_flag_callback("--tag-output", tag_output, "Begin each line with [rank]")->group(group);
-    declare(group, "--output", "MODE", "live, or committed to hold stdout until its epoch commits", [this](Value word) {
-      job_.holds_output = parse_choice<bool>("--output", word, {{"live", false}, {"committed", true}});
-    });
+    declare(group, "--output", "MODE", "live, or committed to hold stdout until its epoch commits",
+            [this](Value word) { job_.holds_output = parse_output_mode(word); });
     declare(group, "--timeout", "TIME", "Kill the job after this long, with status 124 (0: never)", [this](Value word) {
-      job_.timeout = parse_duration("--timeout", word);
+      suite_.time_limit = job_.timeout = parse_duration("--timeout", word);
       if (job_.timeout->count() == 0) job_.timeout.reset();
     });
     declare(group, "--grace", "TIME", "Time for ranks to handle SIGINT or SIGTERM (default 3)",
@@ -225,6 +155,27 @@ class Parser {
             [this](Value word) { disk_for("--stop-signal").stop_signals.push_back(parse_stop_signal(word)); });
   }
 
+  void declare_suite_options() {
+    const char* group = "Fault suite";
+    const auto enable = [this] { runs_suite_ = true; };
+    app_.add_flag_callback("--fault-suite", enable, "Test whether the program recovers; with none, test the examples")
+        ->group(group);
+    declare(group, "--ignore", "REGEX", "Do not compare the lines of stdout that match; repeatable",
+            [this](Value word) { suite_.ignored.add(word); });
+    declare(group, "--compare", "FILE", "Also compare this file, which the program writes; repeatable",
+            [this](Value word) { suite_.compared.push_back(word); });
+    declare(group, "--check", "COMMAND", "A shell command that must succeed after each run; repeatable",
+            [this](Value word) { suite_.checks.push_back(word); });
+    declare(group, "--budget", "TIME", "Stop the suite after this long (--timeout limits each run)",
+            [this](Value word) { suite_.budget = parse_period("--budget", word); });
+    declare(group, "--max-failures", "N", "Stop it after N failures",
+            [this](Value word) { suite_.max_failures = parse_number("--max-failures", word, 1, INT_MAX); });
+    declare(group, "--seed", "N", "The seed of the storm (default 1)",
+            [this](Value word) { suite_.seed = parse_number("--seed", word, 0, INT_MAX); });
+    declare(group, "--results", "DIR", "A new or empty folder for the reports (default: a new fault-suite-N)",
+            [this](Value word) { suite_.results = word; });
+  }
+
   coordinator::DiskOptions& disk_for(const char* option) {
     needs_directory_ = option;
     return job_.disk;
@@ -234,7 +185,9 @@ class Parser {
   Words parse_section(Words words) {
     std::vector<std::string> options;
     while (!words.empty() && words.front().starts_with('-') && words.front() != "--") {
+      const Words before = words;
       options.push_back(take_option(words));
+      phrases_.push_back({options.back().substr(0, options.back().find('=')), {before.begin(), words.begin()}});
     }
     if (!words.empty() && words.front() == "--") words = words.subspan(1);
     section_ = {};
@@ -242,10 +195,12 @@ class Parser {
     app_.parse(options);
 
     section_.command.assign(words.begin(), std::find(words.begin(), words.end(), ":"));
-    if (section_.command.empty()) {
+    const bool wants_examples = runs_suite_ && words.empty() && job_.sections.empty();
+    if (section_.command.empty() && !wants_examples) {
       fail(ErrorClass::arg, "no program to run", job_.sections.empty() ? "" : " after ':'", "; see mpirun --help");
     }
     job_.sections.push_back(section_);
+    phrases_.push_back({"", section_.command});
     return words.subspan(section_.command.size());
   }
 
@@ -279,6 +234,9 @@ class Parser {
   CLI::App app_{"Runs an MPI job, and replaces its ranks when they die.", "mpirun"};
   coordinator::Job job_;
   Section section_;
+  bool runs_suite_ = false;
+  suite::Settings suite_;
+  std::vector<Phrase> phrases_;
   std::vector<std::string> injections_;  // checked once the job's size is known
   std::vector<std::string> injection_files_;
   const char* needs_directory_ = nullptr;  // an option that makes no sense without one

@@ -20,6 +20,8 @@ class Input {
 
   /// Returns the standard input for a new process of rank 0. Throws if its beginning is no longer known.
   Descriptor open();
+  /// What has come so far from a pipe, socket or terminal.
+  [[nodiscard]] const std::string& kept() const { return bytes_; }
 
  private:
   void advance();

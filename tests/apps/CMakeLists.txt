@@ -3,6 +3,7 @@ if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/mpirun/CMakeLists.txt)
 endif()
 add_subdirectory(disk)
 add_subdirectory(faults)
+add_subdirectory(suite)
 
 foreach(topic wrappers heat bench)
   encore_python_test(apps_${topic} test_${topic}.py)

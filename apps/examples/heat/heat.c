@@ -85,7 +85,7 @@ static int solve(Field* field, int epoch) {
 static int main_loop(int epoch, int* done) {
   if (epoch > 0) {
     MPIX_Deserialize_handles();
-    if (rank == 0) printf("heat: resuming after step %d\n", epoch * options.interval);
+    if (rank == 0) fprintf(stderr, "heat: resuming after step %d\n", epoch * options.interval);
   } else {
     const int periodic[2] = {0, 0};
     const int code = MPI_Cart_create(MPI_COMM_WORLD, 2, blocks, periodic, 0, &grid);
