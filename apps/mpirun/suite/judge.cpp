@@ -167,7 +167,8 @@ Words Judge::caveats() const {
     notes.emplace_back("Stdout differs between two runs without faults, so it is left to --check.");
   } else if (settings_.compared.empty() && settings_.checks.empty() &&
              std::ranges::none_of(expected_.printed, has_compared_line)) {
-    notes.emplace_back("No line of stdout is compared, so a wrong result would pass. Add --compare or --check.");
+    notes.emplace_back(
+        "No line of stdout is compared, so a wrong result would pass. Put --compare or --check before the program.");
   }
   if (!settings_.injections.empty()) return notes;
   if (profile_.epochs < 3) notes.emplace_back("The program commits fewer than 3 checkpoints; more would test more.");

@@ -67,6 +67,8 @@ class Suite {
       why_not_run = signal != 0 ? "the suite got " + protocol::describe_signal(signal) : "the --budget was used up";
     } catch (const std::exception& error) {  // what was found so far is still reported
       why_not_run = error.what();
+      runner_.progress().erase();
+      log_line("mpirun: " + why_not_run);
       has_broken_down_ = true;
     }
     for (Outcome& outcome : assessment.outcomes) {
@@ -76,8 +78,7 @@ class Suite {
 
   /// Returns why some were left out, if any were.
   std::string try_all(const Settings& program, Assessment& assessment) {
-    const ScratchFolder scratch;
-    Trials trials(program, runner_, resolved(scratch.path()));
+    Trials trials(program, runner_, text(resolved(scratch_.path()), '/', results_.assessments.size()));
     Judge judge(program, trials);
     const std::string name = printable(assessment.name);
     runner_.progress().show(name + ": two runs without faults");
@@ -115,6 +116,7 @@ class Suite {
   const Settings& settings_;
   agent::Clock::time_point start_ = agent::Clock::now();
   Runner runner_;
+  ScratchFolder scratch_;
   Results results_;
   int failures_ = 0;
   bool has_broken_down_ = false;
