@@ -46,7 +46,7 @@ class Chart {
       label(plot_left - 6, top_of(lane) + 10, "end", text("rank ", lanes_[lane]));
       for (const Timeline::Fault& fault : faults_) draw_marks(fault, lane);
     }
-    std::string caption = timeline_.resumed_epoch != 0 ? text("resumed at epoch ", timeline_.resumed_epoch) : "0";
+    std::string caption = timeline_.resumed_epoch != 0 ? text("resumed at epoch ", timeline_.resumed_epoch) : "0 ms";
     if (std::ssize(lanes_) < ranks_) caption += text(" · ", lanes_.size(), " of ", ranks_, " ranks");
     if (faults_.size() < timeline_.faults.size())
       caption += text(" · ", faults_.size(), " of ", timeline_.faults.size(), " faults");
@@ -105,7 +105,7 @@ class Chart {
   /// Those that have room between the two ends of the time axis.
   void label_recoveries(int free_from, int y) {
     for (const Timeline::Fault& fault : faults_) {
-      const std::string words = text("to epoch ", fault.epoch, " in ", rounded_time(fault.recovery_ms));
+      const std::string words = text("back to epoch ", fault.epoch, " in ", rounded_time(fault.recovery_ms));
       const int width = letter_width * static_cast<int>(words.size());
       const int x = std::min(x_of(fault.at_ms), plot_left + plot_width - 7 * letter_width - width);
       if (!fault.recovered || x < free_from) continue;
