@@ -47,7 +47,7 @@ template <typename Iteration, typename Body, typename... Options>
 template <typename Iteration = int>
 Iteration first_iteration(std::string_view label) {
   const detail::Pass* pass = detail::bridge().pass_if_any();
-  if (pass == nullptr || !pass->knows(label)) detail::bridge().announced_loop = label;
+  if (pass == nullptr || !pass->knows(label)) detail::bridge().announced.add(label);
   return detail::narrow<Iteration>(label, pass != nullptr ? pass->first_iteration(label) : 0);
 }
 
@@ -60,7 +60,8 @@ Iteration latest_version(std::string_view label) {
 }
 
 /// An option of checkpoint() that adds what capture cannot see: a trivially copyable value, a vector or span of such, a
-/// view, or a container or object that holds views. It must live until the last region of the iteration has ended.
+/// view, a container of those, or the views of an object. It must live until the last region of the iteration has
+/// ended.
 template <typename Item>
 [[nodiscard]] detail::Also<Item> also(Item&& item) {
   static_assert(

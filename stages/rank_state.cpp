@@ -10,7 +10,11 @@ const SavedParts& RankState::saved(Epoch committed) {
 void RankState::stage(Epoch committed, const std::function<void()>& pause, const std::function<void()>& midway) {
   const std::string_view record = handles.stage();
   staged_.assign({{store::PartKind::handles, "", record.size()}});
-  regions.list(staged_);
+  if (regions.awaits_cursor()) {
+    Regions::list_again(saved(committed), staged_);
+  } else {
+    regions.list(staged_);
+  }
   const std::size_t first_file = staged_.size();
   files.list(staged_);
 
@@ -19,7 +23,11 @@ void RankState::stage(Epoch committed, const std::function<void()>& pause, const
   store::write_index(parts, image);
   record.copy(reinterpret_cast<char*>(image.data() + parts[0].offset), record.size());
   midway();
-  regions.save(parts.subspan(1, first_file - 1), image);
+  if (regions.awaits_cursor()) {
+    Regions::save_again(saved(committed), parts.subspan(1, first_file - 1), image);
+  } else {
+    regions.save(parts.subspan(1, first_file - 1), image);
+  }
   files.save(parts.subspan(first_file), image);
   store_.stage(committed);
 }
@@ -35,7 +43,7 @@ void RankState::rewind(Epoch committed) {
   const SavedParts& parts = saved(committed);
   has_saved_data_ = !parts.regions.empty() || !parts.files.empty();
   handles.rewind(parts.record);
-  regions.forget_those_of_the_loop();
+  regions.rewind(parts);
 }
 
 }  // namespace encore::stages

@@ -1,5 +1,7 @@
 #include "stages/regions.hpp"
 
+#include <algorithm>
+
 #include "support/bulk_copy.hpp"
 #include "support/error.hpp"
 
@@ -48,6 +50,8 @@ SavedParts::Bytes find_saved(const SavedParts& saved, std::string_view name) {
   return found->second;
 }
 
+bool is_cursor(std::string_view name) { return name.ends_with("/.cursor"); }
+
 }  // namespace
 
 void Regions::check_idle() const {
@@ -91,11 +95,23 @@ void Regions::note_loss(const std::string& name, const Protection& protection) {
   if (is_in_loop_ && !protection.is_from_loop) lost_.insert(name);
 }
 
+void Regions::require_all_protected(const SavedParts& saved, std::string_view cursor) const {
+  static_cast<void>(find(cursor));
+  const std::string_view own = cursor.substr(0, cursor.rfind('/') + 1);
+  for (const auto& [name, bytes] : saved.regions) {
+    if (name.starts_with(own) || protections_.contains(name)) continue;
+    fail(ErrorClass::arg, "region '", name, "' was saved, and is not protected now that the program is back at the ",
+         "checkpoint; protect it before the loop that commits");
+  }
+}
+
 void Regions::restore(const SavedParts& saved, std::optional<std::string_view> name) {
   check_idle();
   if (saved.epoch == Epoch{0}) return;
   std::vector<std::string_view> names;
-  if (name) {
+  const bool at_cursor = name && is_cursor(*name);
+  if (at_cursor) require_all_protected(saved, *name);
+  if (name && !at_cursor) {
     names.push_back(*name);
   } else {
     for (const auto& entry : protections_) names.emplace_back(entry.first);
@@ -114,6 +130,7 @@ void Regions::restore(const SavedParts& saved, std::optional<std::string_view> n
   }
   const Raised busy(is_busy_);
   for (const std::string_view each : names) for_region(each, [&] { find(each).load(find_saved(saved, each)); });
+  if (at_cursor) awaits_cursor_ = false;
 }
 
 std::uint64_t Regions::saved_size(const SavedParts& saved, std::string_view name) {
@@ -137,7 +154,18 @@ void Regions::save(std::span<const store::Part> parts, std::span<std::byte> imag
   }
 }
 
-void Regions::forget_those_of_the_loop() {
+void Regions::list_again(const SavedParts& saved, std::vector<store::Part>& parts) {
+  for (const auto& [name, bytes] : saved.regions) parts.push_back({store::PartKind::region, name, bytes.size()});
+}
+
+void Regions::save_again(const SavedParts& saved, std::span<const store::Part> parts, std::span<std::byte> image) {
+  for (const store::Part& part : parts) {
+    bulk_copy(image.subspan(part.offset).data(), find_saved(saved, part.name).data(), part.bytes);
+  }
+}
+
+void Regions::rewind(const SavedParts& saved) {
+  awaits_cursor_ = std::ranges::any_of(saved.regions, [](const auto& entry) { return is_cursor(entry.first); });
   const Raised busy(is_busy_);
   std::erase_if(protections_, [](const auto& entry) { return entry.second.is_from_loop; });
 }

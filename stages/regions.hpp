@@ -1,4 +1,8 @@
 // The program's protected regions (rules 20 to 22).
+//
+// A region named "X/.cursor" is that of a layer which restores late, once the program is back where it committed. From
+// a recovery until the cursor is restored by name, the program's data is not yet the epoch's, so commits repeat the
+// saved regions. That restore fills all protected regions, and fails if a saved one outside "X/" would be left over.
 #pragma once
 
 #include <cstdint>
@@ -45,9 +49,14 @@ class Regions {
   /// Appends a part for each region. save() takes those same parts.
   void list(std::vector<store::Part>& parts);
   void save(std::span<const store::Part> parts, std::span<std::byte> image);
+  [[nodiscard]] bool awaits_cursor() const { return awaits_cursor_; }
+  /// These two take their place while a cursor is awaited.
+  static void list_again(const SavedParts& saved, std::vector<store::Part>& parts);
+  static void save_again(const SavedParts& saved, std::span<const store::Part> parts, std::span<std::byte> image);
 
   void enter_loop() { is_in_loop_ = true; }
-  void forget_those_of_the_loop();
+  /// Forgets the protections of the loop.
+  void rewind(const SavedParts& saved);
   void forget_all();
   /// Fails inside a region's own function, where a call would change what is being walked over.
   void check_idle() const;
@@ -60,6 +69,7 @@ class Regions {
 
   void put(std::string_view name, std::unique_ptr<Region> region);
   [[nodiscard]] Region& find(std::string_view name) const;
+  void require_all_protected(const SavedParts& saved, std::string_view cursor) const;
   void note_loss(const std::string& name, const Protection& protection);
 
   std::map<std::string, Protection, std::less<>> protections_;
@@ -68,6 +78,7 @@ class Regions {
   std::set<std::string, std::less<>> lost_;
   bool is_in_loop_ = false;
   bool is_busy_ = false;
+  bool awaits_cursor_ = false;
 };
 
 }  // namespace encore::stages

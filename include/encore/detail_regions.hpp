@@ -67,6 +67,8 @@ struct StreamRegion {
   void load(const char* from, std::size_t bytes) {
     std::istringstream stream(std::string(from, bytes));
     read(static_cast<std::istream&>(stream));
+    // A function that reads until there is no more fails at the end, and means to.
+    if (stream.bad() || (stream.fail() && !stream.eof())) throw Error("its load function left the stream failed");
   }
 };
 

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -25,7 +26,16 @@ struct Allocation {
   const Record* record = nullptr;  // null until looked up, and for memory that is no view's
   const Space* space = nullptr;    // null until looked up
   bool transient = false;
-  bool has_plain_elements = false;  // false until checked
+  std::optional<std::string> element_type = {};  // once looked up
+  std::size_t element_bytes = 0;                 // 0 if the type's name does not tell
+
+  // Of this pass through the resilient loop:
+  std::int64_t loop = -1;  // the last in which a region held it
+  bool needed = false;     // it was not transient then
+
+  // Of all passes:
+  bool held_state = false;                         // a region has held it, and not as transient
+  std::optional<std::uint64_t> first_digest = {};  // from before any region could change it
 };
 
 class Allocations {

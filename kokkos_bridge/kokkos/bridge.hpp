@@ -20,7 +20,7 @@ class Bridge {
 
   static constexpr const char* recovered_inside = "MPIX_Checkpoint_read was called inside the region";
 
-  std::string announced_loop;
+  Announcements announced;
   PingPongCheck ping_pong;
   const Region* running = nullptr;
   const char* misuse = nullptr;  // found where nothing may be thrown
@@ -52,7 +52,7 @@ class Bridge {
  private:
   [[gnu::cold, gnu::noinline]] Bridge() {
     std::atexit([] {
-      if (instance().pass_) instance().pass_->give_last_warnings();
+      if (instance().pass_) instance().pass_->end_process();
     });
   }
 
@@ -91,11 +91,12 @@ class Bridge {
 
   void end_pass() {
     has_pass_ = false;
+    announced = {};
     inherited_ = allocations().newest();
   }
 
   Serial inherited_ = 0;
-  std::unique_ptr<Pass> pass_;  // outlives its end, for the last warnings
+  std::unique_ptr<Pass> pass_;  // outlives its end, for end_process()
   bool has_pass_ = false;
 };
 

@@ -8,11 +8,12 @@
 #include <string_view>
 #include <vector>
 
+#include "numbers.hpp"
 #include "words.hpp"
 
 namespace encore::kokkos::detail {
 
-inline constexpr const char* control_name = "kokkos";
+inline constexpr const char* control_name = "kokkos/.cursor";  // which has the library wait for our restore
 
 struct Control {
   static constexpr std::int64_t format = 1;
@@ -21,16 +22,22 @@ struct Control {
     std::string name;
     std::int64_t iteration = 0;
   };
-  /// One allocation.
+  /// An allocation that a region has held.
   struct Piece {
-    std::string name;  // in the store
+    std::string name;  // in the store; empty if it is transient
     std::string label;
+    std::string element_type;
+    std::int64_t bytes = 0;
+    std::int64_t loop = 0;      // the last that held it
+    std::int64_t optional = 0;  // 1 if it was called transient
   };
   struct View {
-    enum : std::int64_t { transient = -1, freed = -2, bound = -3, left_out = -4 };
+    enum : std::int64_t { transient_for_good = -1, freed = -2, bound = -3 };
     std::int64_t piece = freed;  // an index, or why there is none
     std::int64_t offset = 0;     // of a subview, in bytes
-    std::string label;
+    std::int64_t transient = 0;
+    std::int64_t habit = 0;
+    std::string extents;
     std::string first_label;  // of the view that was in this place when the region first ran
   };
   struct Region {
@@ -38,6 +45,7 @@ struct Control {
     std::int64_t loop = 0;
     std::int64_t iteration = 0;
     std::vector<View> views;
+    std::vector<View> transients;
     std::vector<std::string> extras;  // their names in the store
   };
 
@@ -47,6 +55,7 @@ struct Control {
   std::vector<Piece> pieces;
   std::vector<Region> regions;
   std::vector<std::string> variables;
+  std::vector<CapturedNumber> numbers;  // of the committer
 
   const Region* find_region(std::string_view label) const {
     for (const Region& region : regions) {
@@ -70,13 +79,20 @@ template <typename Coder, typename AnyControl>
 void code_fields(Coder& coder, AnyControl& control) {
   coder.fields(control.committer, control.has_warned);
   coder.list(control.loops, [&](auto& loop) { coder.fields(loop.name, loop.iteration); });
-  coder.list(control.pieces, [&](auto& piece) { coder.fields(piece.name, piece.label); });
+  coder.list(control.pieces, [&](auto& piece) {
+    coder.fields(piece.name, piece.label, piece.element_type, piece.bytes, piece.loop, piece.optional);
+  });
   coder.list(control.regions, [&](auto& region) {
     coder.fields(region.label, region.loop, region.iteration);
-    coder.list(region.views, [&](auto& view) { coder.fields(view.piece, view.offset, view.label, view.first_label); });
+    for (auto* views : {&region.views, &region.transients}) {
+      coder.list(*views, [&](auto& view) {
+        coder.fields(view.piece, view.offset, view.transient, view.habit, view.extents, view.first_label);
+      });
+    }
     coder.list(region.extras, [&](auto& name) { coder.fields(name); });
   });
   coder.list(control.variables, [&](auto& name) { coder.fields(name); });
+  coder.list(control.numbers, [&](auto& number) { coder.fields(number.word, number.bits); });
 }
 
 inline constexpr std::string_view control_magic = "encore-kokkos ";
@@ -134,10 +150,13 @@ class ControlReader {
     require(reader.rest_.empty() && is_index(control.committer, control.regions));
     for (const Control::Region& region : control.regions) {
       require(is_index(region.loop, control.loops));
-      for (const Control::View& view : region.views) {
-        require(view.piece < 0 ? view.piece >= Control::View::left_out : is_index(view.piece, control.pieces));
+      for (const auto* views : {&region.views, &region.transients}) {
+        for (const Control::View& view : *views) {
+          require(view.piece < 0 ? view.piece >= Control::View::bound : is_index(view.piece, control.pieces));
+        }
       }
     }
+    for (const Control::Piece& piece : control.pieces) require(is_index(piece.loop, control.loops));
     return control;
   }
 
@@ -156,7 +175,8 @@ class ControlReader {
   explicit ControlReader(std::string_view text) : rest_(text) {}
 
   static void require(bool sound) {
-    if (!sound) throw Error("the saved region \"kokkos\" is not the Kokkos bridge's record, or is damaged");
+    if (!sound)
+      throw Error("the saved region " + in_quotes(control_name) + " is not the Kokkos bridge's record, or is damaged");
   }
 
   template <typename Item>

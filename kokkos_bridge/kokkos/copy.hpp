@@ -38,11 +38,14 @@ using ConstantViews = std::vector<std::pair<Word, Word>>;
 class Copy {
  public:
   enum class Counting { on, off };
+  enum class Padding { same, spoilt };
 
-  Copy(const Object& object, Counting counting, std::vector<char>& storage) : destroy_(object.destroy) {
+  Copy(const Object& object, Counting counting, std::vector<char>& storage, Padding padding = Padding::same)
+      : destroy_(object.destroy) {
     if (storage.size() < object.bytes + object.alignment) storage.resize(object.bytes + object.alignment);
     address_ = storage.data() + (-word_of(storage.data()) & (object.alignment - 1));
     std::memcpy(address_, object.address, object.bytes);  // so that padding compares equal
+    if (padding == Padding::spoilt) std::memset(address_, 0xaa, object.bytes);
     asm volatile("" : : "r"(address_) : "memory");
     const Mode mode(counting, constants_);
     object.copy(address_, object.address);

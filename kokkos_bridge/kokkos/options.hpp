@@ -41,7 +41,9 @@ void add_view(Region& region, const View& view) {
                 "a saved view's elements must be trivially copyable and no pointers or views");
   space<typename View::memory_space>();
   if (const Record* record = record_of(view)) {
-    region.add_view(record, view.data());
+    Sighting sighting = {record, word_of(view.data()), false};
+    for (std::size_t r = 0; r != View::traits::dimension::rank; ++r) sighting.following[r] = view.extent(r);
+    region.add_view(sighting);
   } else if (view.data() != nullptr || View::memory_traits::is_unmanaged) {
     region.extras.emplace_back().array = array_of(view);
   }
@@ -75,20 +77,18 @@ void add_item(Region& region, T& item) {
     add_item(region, item.second);
   } else if constexpr (is_plain<T>) {
     static_assert(!std::is_const_v<T>, "also() must be able to write what it restores");
-    Extra& extra = region.extras.emplace_back();
-    extra.array = host_array(&item, 1, sizeof item);
-    extra.is_value = true;
-    if constexpr (sizeof item <= Extra::most_kept_bytes) std::memcpy(extra.kept.data(), &item, sizeof item);
+    region.add_value(item);
   } else {
     region.add_views_in(object_of(item));
   }
 }
 
-/// Calls `visit(const Record*)` for each view in `item`.
+/// Calls `visit(const Record*)` for each view in `item`, and notes the unmanaged ones as transient.
 template <typename T, typename Visit>
 void for_each_record(const T& item, const Visit& visit) {
   if constexpr (is_view<T>) {
-    if (const Record* record = record_of(item)) visit(record);
+    if (const Record* record = record_of(item)) return visit(record);
+    if (item.data() != nullptr) transient_addresses().insert(word_of(item.data()));
   } else if constexpr (is_range<const T>) {
     for (const auto& each : item) for_each_record(each, visit);
   } else if constexpr (is_map_entry<T>) {
@@ -96,7 +96,9 @@ void for_each_record(const T& item, const Visit& visit) {
   } else {
     static_assert(!is_plain<T>, "transient() takes a view, or something that holds views");
     std::vector<Sighting> found;
-    Anatomy().search(object_of(item), found);
+    Anatomy anatomy;
+    anatomy.search(object_of(item), found);
+    transient_addresses().insert(anatomy.unmanaged().begin(), anatomy.unmanaged().end());
     for (const Sighting& sighting : found) visit(sighting.record);
   }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdio>
+#include <cstdlib>
 #include <optional>
 #include <string>
 #include <utility>
@@ -23,6 +24,7 @@ class Pass {
   Pass(std::optional<Control> saved_control, Serial inherited) : entered_with_(std::move(saved_control)) {
     progress_.inherited = inherited;
     check(MPI_Comm_rank(MPI_COMM_WORLD, &rank_));
+    allocations().for_each_view([](Allocation& each) { each.loop = -1; });
     if (!entered_with_) return;
     reentry_.emplace(*entered_with_, progress_);
     has_warned_ = entered_with_->has_warned != 0;
@@ -47,37 +49,36 @@ class Pass {
     return latest ? latest->iteration_of(label) : -1;
   }
 
-  [[gnu::always_inline]] Region& enter(std::string_view label, std::int64_t iteration, std::string& announced) {
+  [[gnu::always_inline]] Region& enter(std::string_view label, std::int64_t iteration, Announcements& announced) {
     if (!reentry_) return progress_.enter(label, iteration, announced);
-    announced.clear();
+    announced.fresh = 0;
     return reentry_->enter(label, iteration);
   }
 
   /// Whether this run's views must be looked at even if it does not commit. Two runs show which of them move.
-  bool needs_inspection(const Region& region) const {
-    return region.runs <= 2 || region.awaits_confirmation || unsaved_.has_value();
-  }
+  bool needs_inspection(const Region& region) const { return region.runs <= 2 || unsaved_.has_value(); }
 
   /// Before the region's first run, which may move its views: a re-entry will find them as they are now.
   [[gnu::noinline]] void meet(Region& region) {
     require_callbacks(region);
+    if (!entered_with_ && progress_.regions.size() == 1) restart_if_spoilt(progress_.inherited, {});
+    const std::size_t count = progress_.regions.size();
+    if (count > 1 && progress_.regions[count - 2]->loop != region.loop) end_loop(region.loop - 1);
+    std::unordered_set<Serial> held;
+    allocations().for_each_view([&](const Allocation& each) {
+      if (each.held_state) held.insert(each.serial);
+    });
     region.locate(Region::Views::alive);
-    if (entered_with_) return;
     for (const Place& place : region.places) {
-      if (place.transient || place.serial > progress_.inherited) continue;
-      return warn("rank " + std::to_string(rank_) + " starts again with no checkpoint to restore, and view " +
-                  in_quotes(place.allocation->label) + " is from before the fault. The results are right only if " +
-                  "the body of resilient_loop has given it its first values again");
+      if (!place.called_transient && held.insert(place.serial).second) note_first_values(*place.allocation);
     }
   }
 
   /// After the region's views have been noted thoroughly.
   [[gnu::noinline]] void inspect(Region& region) {
     require_callbacks(region);
-    const std::vector<Place> guessed = region.awaits_confirmation ? region.places : std::vector<Place>();
     region.locate(Region::Views::alive);
     region.require_all_views_found();
-    if (region.awaits_confirmation) progress_.confirm(region, guessed);
     if (!unsaved_) return;
     unsaved_->excuse(region);
     if (region.runs > 1) give_warning();
@@ -88,35 +89,44 @@ class Pass {
     if (!reentry_->skip(region)) return;
     reentry_.reset();
     last_commit_time_ = Clock::now();
+    const std::string change = rank_ == 0 ? changed_number(entered_with_->numbers, region.numbers) : "";
+    if (change.empty()) return;
+    warn("region " + in_quotes(region.label) + " captures the number " + change + " at the checkpoint. Code outside " +
+         "the regions has run before the restore, so the results are wrong if that number is used from here on. " +
+         "Compute it inside a region, and pass it to encore::kokkos::also");
   }
 
   /// After inspect().
   [[gnu::noinline]] void commit(Region& region) {
     Kokkos::fence();
-    bool others_expected = false;
+    bool may_wait = false;
     for (const auto& other : progress_.regions) {
       if (other.get() != &region) other->locate();
-      others_expected = others_expected || progress_.is_expected(*other);
+      may_wait = may_wait || (!progress_.is_over(*other) && !progress_.is_on_the_way(*other));
     }
     Plan plan(progress_, region);
-    owes_commit_ = others_expected && at_any_rank(plan.should_wait);
+    owes_commit_ = may_wait && at_any_rank(plan.should_wait);
+    if (rank_ == 0 && !plan.long_wait.empty() && !std::exchange(has_told_of_wait_, true)) {
+      warn("checkpoints wait for a region that does not run in each iteration, since " + plan.long_wait);
+    }
     if (owes_commit_) return;
     look_for_unsaved(region);
     plan.control.has_warned = has_warned_ ? 1 : 0;
     write(plan);
-    for (const auto& other : progress_.regions) other->awaits_confirmation = !progress_.is_on_the_way(*other);
-    progress_.newest_then = allocations().newest();
-    if (progress_.regions.size() > 1) progress_.placed_then = plan.placed();
     committed_ = std::move(plan.control);
     last_commit_time_ = Clock::now();
   }
 
   /// When the process ends.
-  void give_last_warnings() {
+  void end_process() {
     if (unsaved_) give_warning();
     if (!reentry_) return;
-    warn("rank " + std::to_string(rank_) + " never came back to " + reentry_->destination() +
-         ", so its Kokkos views were not restored");
+    std::fprintf(stderr,
+                 "encore: rank %d never came back to %s, so its Kokkos views were not restored and its results are "
+                 "wrong. Begin each loop at encore::kokkos::first_iteration(label)\n",
+                 rank_, reentry_->destination().c_str());
+    std::fflush(nullptr);
+    std::_Exit(EXIT_FAILURE);
   }
 
  private:
@@ -125,6 +135,13 @@ class Pass {
     if (allocations().lapses() != lapses_) {
       region.fail("Kokkos Tools' allocation callbacks were replaced since the first region. Set callbacks before that");
     }
+  }
+
+  void end_loop(std::int64_t loop) {
+    for (const auto& region : progress_.regions) {
+      if (progress_.is_over(*region)) region->locate();
+    }
+    Census(progress_).suspect_strangers(loop);
   }
 
   void write(Plan& plan) {
@@ -164,6 +181,7 @@ class Pass {
   int rank_ = 0;
   bool owes_commit_ = false;
   bool has_warned_ = false;
+  bool has_told_of_wait_ = false;
 };
 
 }  // namespace encore::kokkos::detail

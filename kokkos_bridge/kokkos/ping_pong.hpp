@@ -1,68 +1,76 @@
-// Catches the likeliest misuse of transient(): naming the half of a swapped pair that the region has just computed.
-// It compares samples of host views from before and after one run, and objects only to a plain case.
+// Tells which half of a swapped pair transient() was given, by comparing both, whole, before and after a run. The half
+// that the region reads may be left out. The half that it writes holds the result, and is saved all the same.
 #pragma once
 
 #include <unordered_map>
 #include <vector>
 
+#include "digests.hpp"
 #include "region.hpp"
 
 namespace encore::kokkos::detail {
 
 class PingPongCheck {
  public:
+  /// In the second run, and while the answer is open, as on a cold plate, in the fourth, the eighth and so on.
+  static bool is_due(const Region& region) {
+    if ((region.runs & (region.runs - 1)) != 0) return false;
+    return std::any_of(region.places.begin(), region.places.end(),
+                       [&](const Place& place) { return is_open(region, place); });
+  }
+
   /// Before a run, with the places of the run before.
-  void sample(Region& region) {
+  void begin(Region& region) {
     region.locate();
+    lines_.clear();
     earlier_ = region.places;
-    samples_.clear();
-    for (const Place& place : earlier_) {
-      if (place.allocation != nullptr && is_record_of<Kokkos::HostSpace>(*place.record)) {
-        samples_[place.serial] = samples_of(*place.record);
+    for (const Place& called : earlier_) {
+      if (called.allocation == nullptr || !is_open(region, called)) continue;
+      note(*called.allocation);
+      for (const Place& other : earlier_) {
+        if (other.allocation != nullptr && are_alike(*other.allocation, *called.allocation)) note(*other.allocation);
       }
     }
   }
 
   /// After that run and locate().
-  void judge(const Region& region) const {
+  void judge(Region& region) {
+    constexpr std::int64_t clear_ratio = 4;  // the half that is read may have its halo written
     for (std::size_t i = 0; i < std::min(earlier_.size(), region.places.size()); ++i) {
-      const Place& dropped = region.places[i];
-      if (!dropped.transient || dropped.serial == earlier_[i].serial) continue;
-      for (const Place& partner : region.places) {
-        if (partner.transient || partner.serial != earlier_[i].serial) continue;
-        const double written = changed_share(dropped);
-        const double partner_written = changed_share(partner);
-        if (written > 0.5 && partner_written >= 0 && partner_written < written / 4) {
-          region.fail(
-              "the transient view is the half of a swapped pair that the region writes, so the result would "
-              "be lost. Pass the other half to transient(): the one that the region reads");
-        }
-      }
+      Place& place = region.places[i];
+      if (place.habit != Habit::swaps || !place.called_transient || place.serial == earlier_[i].serial) continue;
+      const std::int64_t here = changed_lines(place.allocation);
+      const std::int64_t there = changed_lines(allocations().find(earlier_[i].record, earlier_[i].serial));
+      if (here < 0 || there < 0) continue;
+      if (there > clear_ratio * here) place.habit = Habit::swaps_dead;
+      if (here > clear_ratio * there) place.habit = Habit::swaps_live;
     }
+    region.weigh_places();
+    lines_.clear();
   }
 
  private:
-  static std::vector<Word> samples_of(const Record& record) {
-    constexpr std::size_t most = 251;  // a prime, so as not to fall in step with rows
-    const std::size_t words = record.size() / sizeof(Word);
-    const std::size_t count = std::min(words, most);
-    std::vector<Word> samples(count);
-    for (std::size_t i = 0; i < count; ++i) samples[i] = word_at(record.data(), i * words / count);
-    return samples;
+  static bool is_open(const Region& region, const Place& place) {
+    return place.called_transient && !place.transient && (place.habit == Habit::swaps || region.runs == 2);
+  }
+
+  void note(Allocation& allocation) {
+    std::vector<std::uint32_t>& lines = lines_[allocation.serial];
+    if (lines.empty()) digest_lines(allocation, [&](std::uint64_t line) { lines.push_back(line); });
   }
 
   /// Negative if unknown.
-  double changed_share(const Place& place) const {
-    const auto before = samples_.find(place.serial);
-    if (before == samples_.end() || before->second.empty()) return -1;
-    const std::vector<Word> after = samples_of(*place.record);
-    double changed = 0;
-    for (std::size_t i = 0; i < after.size(); ++i) changed += after[i] != before->second[i] ? 1 : 0;
-    return changed / after.size();
+  std::int64_t changed_lines(Allocation* allocation) const {
+    const auto before = allocation != nullptr ? lines_.find(allocation->serial) : lines_.end();
+    if (before == lines_.end()) return -1;
+    std::int64_t changed = 0;
+    auto old = before->second.begin();
+    digest_lines(*allocation, [&](std::uint64_t line) { changed += static_cast<std::uint32_t>(line) != *old++; });
+    return changed;
   }
 
   std::vector<Place> earlier_;
-  std::unordered_map<Serial, std::vector<Word>> samples_;
+  std::unordered_map<Serial, std::vector<std::uint32_t>> lines_;
 };
 
 }  // namespace encore::kokkos::detail

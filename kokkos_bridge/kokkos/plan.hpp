@@ -5,21 +5,21 @@
 #include <unordered_map>
 
 #include "aliases.hpp"
+#include "census.hpp"
 #include "control.hpp"
-#include "progress.hpp"
 
 namespace encore::kokkos::detail {
 
 class Plan {
  public:
   /// Every region has been located.
-  Plan(const Progress& progress, const Region& committer) : progress_(progress) {
+  Plan(const Progress& progress, const Region& committer) : progress_(progress), census_(progress) {
     for (const Loop& loop : progress.loops) control.loops.push_back({loop.name, loop.iteration});
     for (const Variable& variable : variables()) control.variables.push_back(variable.name);
-    weigh_places();
+    control.numbers = committer.numbers;
     for (const auto& region : progress.regions) {
       if (region.get() == &committer) control.committer = control.regions.size();
-      control.regions.push_back({region->label, static_cast<std::int64_t>(region->loop), region->iteration, {}, {}});
+      control.regions.push_back({region->label, region->loop, region->iteration, {}, {}, {}});
     }
     // A piece is named after the first place that holds it, so the freshest places go first.
     add_region(control.committer);
@@ -29,60 +29,43 @@ class Plan {
         if (&region != &committer && progress.is_on_the_way(region) == on_the_way) add_region(i);
       }
     }
+    // A region's first run cannot tell whether its views have just come from the places of another.
+    const bool has_newcomer = std::any_of(progress.regions.begin(), progress.regions.end(), [&](const auto& region) {
+      return region->runs == 1 && !progress.is_over(*region) && progress.is_on_the_way(*region);
+    });
+    for (Allocation* allocation : census_.known()) {
+      if (has_newcomer && census_.use_of(*allocation).is_expected && census_.has_stranger(*allocation))
+        should_wait = true;
+      piece_of(*allocation, allocation->label);
+      require_findable(*allocation, committer);
+    }
   }
 
   Control control;
-  bool should_wait = false;  // a region that is expected in this iteration can make a sounder commit
+  bool should_wait = false;  // for a region of this loop, which has yet to show what it holds
+  std::string long_wait;     // why, if that region may not come in this iteration
 
   void protect(Protections& protections) {
     for (const auto& [piece, allocation] : copied_) protections.add(control.pieces[piece].name, *allocation);
     for (Saved& extra : extras_) protections.add(extra.name, extra.array);
   }
 
-  std::vector<Serial> placed() const {
-    std::vector<Serial> serials;
-    for (const auto& [allocation, use] : uses_) {
-      if (use.on_the_way) serials.push_back(allocation->serial);
-    }
-    return serials;
-  }
-
  private:
-  struct Use {
-    bool on_the_way = false;
-    int freshness = -1;  // of the freshest places that hold it, which decide
-    bool needed = false;
-    std::int64_t piece = -1;
-  };
   struct Saved {
     std::string name;
     const void* identity;
     Array array;
   };
 
-  void weigh_places() {
-    for (const auto& region : progress_.regions) {
-      const bool on_the_way = progress_.is_on_the_way(*region);
-      const int freshness = !on_the_way ? 0 : progress_.is_over(*region) ? 1 : 2;
-      for (const Place& place : region->places) {
-        if (place.allocation == nullptr) continue;
-        Use& use = uses_[place.allocation];
-        use.on_the_way = use.on_the_way || on_the_way;
-        if (freshness > use.freshness) use.needed = false;
-        if (freshness >= use.freshness) use.needed = use.needed || !place.transient;
-        use.freshness = std::max(use.freshness, freshness);
-      }
-    }
-  }
-
   void add_region(std::size_t index) {
     const Region& region = *progress_.regions[index];
     Control::Region& entry = control.regions[index];
-    entry.views.reserve(region.places.size());
+    entry.views.reserve(region.held_count);
     for (std::size_t i = 0; i < region.places.size(); ++i) {
       const Place& place = region.places[i];
-      entry.views.push_back({piece_for(region, i), place.offset, place.allocation ? place.allocation->label : "",
-                             region.first_labels[i]});
+      (i < region.held_count ? entry.views : entry.transients)
+          .push_back({piece_for(region, i), place.offset, place.transient ? 1 : 0,
+                      static_cast<std::int64_t>(place.habit), text_of(place.extents), region.first_labels[i]});
     }
     for (const Extra& extra : region.extras) entry.extras.push_back(add_extra(region, extra));
   }
@@ -91,49 +74,69 @@ class Plan {
     const Place& place = region.places[index];
     if (place.allocation == nullptr) {
       // The variable may hold a new allocation by now, which only the region's next run can show.
-      should_wait = should_wait || (!place.transient && progress_.is_expected(region));
+      should_wait = should_wait || (!place.called_transient && progress_.is_expected(region));
       return Control::View::freed;
     }
-    Use& use = uses_.at(place.allocation);
-    if (std::count(bound_.begin(), bound_.end(), place.record) != 0) return Control::View::bound;
-    if (!use.needed) return place.transient ? Control::View::transient : Control::View::left_out;
-    if (!use.on_the_way) require_findable(region, index);
-    if (use.piece < 0) use.piece = add_piece(*place.allocation, region.first_labels[index]);
-    return use.piece;
-  }
-
-  // A re-entry restores before it reaches such a region, and so must find the view by its label.
-  void require_findable(const Region& region, std::size_t index) {
-    const Place& place = region.places[index];
-    if (live_labels_.empty()) allocations().for_each_view([&](const Allocation& each) { ++live_labels_[each.label]; });
-    const char* obstacle = allocations().missed_some()                  ? tool_advice
-                           : place.has_moved                            ? "it changes places with other views"
-                           : live_labels_[place.allocation->label] != 1 ? "another view has the same label"
-                                                                        : nullptr;
-    if (progress_.is_expected(region)) {
-      should_wait = should_wait || obstacle != nullptr || (region.runs < 2 && may_have_been_swapped(region, place));
-    } else if (obstacle != nullptr) {
-      region.fail("a later iteration commits without this region, and a restore could not find its view " +
-                  in_quotes(place.allocation->label) + ": " + obstacle + ". Or capture it in the region that commits");
+    if (census_.is_bound(place.record)) return Control::View::bound;
+    if (place.transient_for_good) return Control::View::transient_for_good;
+    if (!place.called_transient && place.record->size() != place.first_bytes) {
+      region.fail("view " + in_quotes(place.allocation->label) + " has " + std::to_string(place.record->size()) +
+                  " bytes in a place that had " + std::to_string(place.first_bytes) + ", as it would again after a " +
+                  "fault. A view that changes its size must be bound with encore::kokkos::protect, or be transient");
     }
+    if (!place.called_transient && place.is_reshaped) {
+      region.fail("view " + in_quotes(place.allocation->label) + " is in a place whose extents have changed. A view " +
+                  "that changes its shape must be bound with encore::kokkos::protect, or be transient");
+    }
+    return piece_of(*place.allocation, region.first_labels[index]);
   }
 
-  bool may_have_been_swapped(const Region& region, const Place& place) const {
-    return std::any_of(region.places.begin(), region.places.end(), [&](const Place& other) {
-      return other.allocation != nullptr && other.allocation != place.allocation &&
-             !uses_.at(other.allocation).on_the_way && typeid(*other.record) == typeid(*place.record);
+  std::int64_t piece_of(Allocation& allocation, const std::string& first_label) {
+    const auto [piece, is_new] = pieces_.emplace(&allocation, control.pieces.size());
+    if (!is_new) return piece->second;
+    const Census::Use& use = census_.use_of(allocation);
+    std::string name;
+    if (use.is_needed) {
+      require_plain_elements(allocation);
+      name = name_of_equal_alias(allocation);
+      if (name.empty()) {
+        name = unused_name(first_label);
+        copied_.emplace_back(control.pieces.size(), &allocation);
+      }
+    }
+    control.pieces.push_back({std::move(name), allocation.label, element_type(allocation),
+                              static_cast<std::int64_t>(allocation.record->size()), allocation.loop,
+                              use.is_optional ? 1 : 0});
+    return piece->second;
+  }
+
+  void require_findable(Allocation& allocation, const Region& committer) {
+    const std::string obstacle = census_.obstacle_to(allocation);
+    if (obstacle.empty()) return;
+    const std::string why = "a restore could not find view " + in_quotes(allocation.label) + ": " + obstacle +
+                            ". Pass it to also() in a region that runs in each iteration";
+    // A region of this loop that has not run in this iteration may hold it next time.
+    bool may_show = false;
+    bool is_expected = false;
+    for (const auto& region : progress_.regions) {
+      may_show = may_show || (!progress_.is_over(*region) && !progress_.is_on_the_way(*region));
+      is_expected = is_expected || progress_.is_expected(*region);
+    }
+    if (!may_show || (allocation.loop != committer.loop && !has_rival_in(allocation, committer.loop))) {
+      committer.fail(why);
+    }
+    wait(is_expected, why);
+  }
+
+  bool has_rival_in(Allocation& allocation, std::int64_t loop) const {
+    return std::any_of(census_.known().begin(), census_.known().end(), [&](Allocation* other) {
+      return other->loop == loop && !census_.use_of(*other).is_placed && are_alike(*other, allocation);
     });
   }
 
-  std::int64_t add_piece(Allocation& allocation, const std::string& first_label) {
-    require_plain_elements(allocation);
-    std::string name = name_of_equal_alias(allocation);
-    if (name.empty()) {
-      name = unused_name(first_label);
-      copied_.emplace_back(control.pieces.size(), &allocation);
-    }
-    control.pieces.push_back({std::move(name), allocation.label});
-    return control.pieces.size() - 1;
+  void wait(bool is_short, const std::string& why) {
+    should_wait = true;
+    if (!is_short) long_wait = why;
   }
 
   std::string name_of_equal_alias(Allocation& allocation) const {
@@ -154,16 +157,17 @@ class Plan {
     Saved entry{"", extra.identity(), is_current ? extra.current() : extra.array};
     if (progress_.is_over(region) && progress_.is_on_the_way(region) && extra.is_kept()) {
       entry.identity = nullptr;
-      entry.array.data = const_cast<char*>(extra.kept.data());
+      entry.array.data = const_cast<char*>(region.kept.data() + extra.kept_at);
     } else if (const Saved* same = find_extra(extra)) {
       return same->name;
-    } else if (progress_.is_expected(region)) {
-      should_wait = true;
+    } else if (!progress_.is_over(region) && !is_current) {
+      wait(progress_.is_expected(region), "what region " + in_quotes(region.label) + " passes to also() is out of " +
+                                              "reach. Pass it to a region that runs in each iteration too");
       return {};
     } else if (!is_current) {
-      region.fail(
-          "a later iteration or loop commits without this region, and cannot reach what it passed to "
-          "also(). Pass that to the region that commits too, or use encore::protect");
+      region.fail("a later loop commits, and cannot reach what this region passed to also(). Only values of up to " +
+                  std::to_string(Extra::most_kept_bytes) + " bytes, from a loop's last iteration, outlast their " +
+                  "loop. Pass it to the region that commits too, or use encore::protect");
     }
     entry.name = unused_name(region.label.substr(0, 512) + "/also");
     return extras_.emplace_back(std::move(entry)).name;
@@ -180,7 +184,7 @@ class Plan {
 
   std::string unused_name(std::string label) {
     std::replace(label.begin(), label.end(), '\0', ' ');
-    std::string stem = std::string(control_name) + '/' + (label.empty() ? "unlabelled" : label);
+    std::string stem = "kokkos/" + (label.empty() ? "unlabelled" : label);
     for (int& count = names_[stem];;) {
       if (++count == 1) return stem;
       std::string name = stem + '#' + std::to_string(count);
@@ -189,12 +193,11 @@ class Plan {
   }
 
   const Progress& progress_;
-  const std::vector<const Record*> bound_ = bound_records(Cover::whole);
-  std::unordered_map<Allocation*, Use> uses_;
+  const Census census_;
+  std::unordered_map<Allocation*, std::int64_t> pieces_;
   std::vector<std::pair<std::size_t, Allocation*>> copied_;  // the pieces that have bytes of their own
   std::deque<Saved> extras_;
-  std::unordered_map<std::string, int> names_;
-  std::unordered_map<std::string, int> live_labels_;
+  std::unordered_map<std::string, int> names_ = {{control_name, 1}};
 };
 
 }  // namespace encore::kokkos::detail

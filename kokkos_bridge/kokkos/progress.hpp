@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <limits>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -15,16 +16,31 @@ struct Loop {
   std::string name;  // what first_iteration() was given, or the first region's label
   std::int64_t iteration = -1;
   std::int64_t previous_iteration = -1;
+  Serial newest_before = std::numeric_limits<Serial>::max();  // a re-entry may not make the later allocations again
+};
+
+/// The names that first_iteration() has been given for loops that have not begun.
+struct Announcements {
+  std::vector<std::string> names;
+  std::size_t fresh = 0;  // this many, at the end, have come since the last region
+
+  void add(std::string_view name) {
+    const auto known = std::find(names.begin(), names.end(), name);
+    if (known != names.end()) remove(known - names.begin());
+    names.emplace_back(name);
+    ++fresh;
+  }
+
+  void remove(std::size_t index) {
+    if (names.size() - index <= fresh) --fresh;
+    names.erase(names.begin() + index);
+  }
 };
 
 struct Progress {
   std::vector<Loop> loops;  // all but the last are over
   std::vector<std::unique_ptr<Region>> regions;
   Serial inherited = 0;  // the allocations up to this one have lived through a recovery
-
-  // Of the last commit or restore:
-  Serial newest_then = 0;
-  std::vector<Serial> placed_then;  // the allocations whose places a re-entry will see before it restores
 
   Region* find_region(std::string_view label) const {
     for (const auto& region : regions) {
@@ -38,7 +54,7 @@ struct Progress {
            std::any_of(loops.begin(), loops.end(), [&](const Loop& loop) { return loop.name == label; });
   }
 
-  bool is_over(const Region& region) const { return region.loop + 1 != loops.size(); }
+  bool is_over(const Region& region) const { return region.loop + 1 != static_cast<std::int64_t>(loops.size()); }
 
   /// Whether a re-entry would call the region on its way back to here.
   bool is_on_the_way(const Region& region) const { return region.iteration == loops[region.loop].iteration; }
@@ -48,12 +64,11 @@ struct Progress {
     return !is_over(region) && region.iteration == loops.back().previous_iteration;
   }
 
-  /// `announced` is the name of a loop that is about to begin, if first_iteration() has told of one.
-  [[gnu::always_inline]] Region& enter(std::string_view label, std::int64_t iteration, std::string& announced) {
+  [[gnu::always_inline]] Region& enter(std::string_view label, std::int64_t iteration, Announcements& announced) {
     // Inlined into the program, the comparison with a literal is an instruction or two.
     if (latest_ == nullptr || !is_named(*latest_, label)) latest_ = &find_or_add(label, iteration, announced);
     Region* region = latest_;
-    if (!announced.empty()) announced.clear();
+    announced.fresh = 0;
     Loop& loop = loops.back();
     if (iteration <= region->iteration || iteration < loop.iteration || is_over(*region)) refuse(*region, iteration);
     if (iteration != loop.iteration) loop.previous_iteration = std::exchange(loop.iteration, iteration);
@@ -62,31 +77,25 @@ struct Progress {
     return *region;
   }
 
-  /// After locate(): did the last commit guess right what the region would hold now?
-  void confirm(Region& region, const std::vector<Place>& guessed) const {
-    region.awaits_confirmation = false;
-    const std::vector<const Record*> bound = bound_records(Cover::whole);
-    for (std::size_t i = 0; i < region.places.size(); ++i) {
-      const Place& place = region.places[i];
-      if (place.transient || place.serial > newest_then) continue;
-      if (i < guessed.size() && guessed[i].serial == place.serial && !guessed[i].transient) continue;
-      if (std::count(placed_then.begin(), placed_then.end(), place.serial) != 0) continue;
-      if (std::count(bound.begin(), bound.end(), place.record) != 0) continue;
-      region.fail("view " + in_quotes(place.allocation->label) + " is not in the place that the last commit, by " +
-                  "another region, saved for it. Capture it in the region that commits too, or bind it with " +
-                  "encore::kokkos::protect");
-    }
-  }
-
  private:
   [[gnu::always_inline]] static bool is_named(const Region& region, std::string_view label) {
     return region.label.size() == label.size() && std::memcmp(region.label.data(), label.data(), label.size()) == 0;
   }
 
-  [[gnu::noinline]] Region& find_or_add(std::string_view label, std::int64_t iteration, const std::string& announced) {
+  [[gnu::noinline]] Region& find_or_add(std::string_view label, std::int64_t iteration, Announcements& announced) {
     if (Region* region = find_region(label)) return *region;
-    if (loops.empty() || !announced.empty() || iteration < loops.back().iteration) {
-      loops.push_back({announced.empty() ? std::string(label) : announced});
+    const std::vector<std::string>& names = announced.names;
+    std::size_t name = std::find(names.begin(), names.end(), label) - names.begin();
+    if (loops.empty() || name < names.size() || announced.fresh != 0 || iteration < loops.back().iteration) {
+      const std::size_t choices = announced.fresh != 0 ? announced.fresh : names.size();
+      if (name == names.size() && choices > 1) {
+        throw Error("encore::kokkos::checkpoint(" + in_quotes(label) + ") begins a loop, which may be " +
+                    in_quotes(names[name - 2]) + " or " + in_quotes(names[name - 1]) + ". Give first_iteration() the " +
+                    "label of the loop's first region, or call it right before its loop");
+      }
+      if (name == names.size() && choices == 1) --name;
+      loops.push_back({name < names.size() ? names[name] : std::string(label), -1, -1, allocations().newest()});
+      if (name < names.size()) announced.remove(name);
     }
     return *regions.emplace_back(std::make_unique<Region>(label, loops.size() - 1));
   }

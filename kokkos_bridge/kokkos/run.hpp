@@ -47,29 +47,42 @@ template <bool IsTemporary, typename Iteration, typename Body, typename... Optio
   Bridge& state = bridge();
   if (state.running != nullptr || state.misuse != nullptr) state.refuse(label);
   Pass& pass = state.pass();
-  Region& region = pass.enter(label, static_cast<std::int64_t>(iteration), state.announced_loop);
+  Region& region = pass.enter(label, static_cast<std::int64_t>(iteration), state.announced);
 
-  const bool checks_ping_pong = has_transient && region.runs == 2 && !region.awaits_confirmation;
-  if (checks_ping_pong) state.ping_pong.sample(region);
+  const bool checks_ping_pong = has_transient && PingPongCheck::is_due(region);
+  if (checks_ping_pong) state.ping_pong.begin(region);
   const bool skips = pass.is_on_the_way_back();
   const auto note_options = [&] {
     region.begin_options();
     (apply(region, options), ...);
     region.end_notes();
   };
-  if (region.runs == 1 && !skips && !region.awaits_confirmation) {
+  const auto note_all = [&] {
     region.note_body(body, true);
     note_options();
+  };
+  if (region.runs == 1 && !skips) {
+    note_all();
     pass.meet(region);
   }
   if (note_before) region.note_body(body, true);
-  if (!skips) run_body(state, region, body);
-  const bool commits = !skips && ((allows_commit(options, iteration, pass) && ...) || pass.owes_commit());
+  bool commits = false;
+  if (!skips) {
+    try {
+      run_body(state, region, body);
+      commits = (allows_commit(options, iteration, pass) && ...) || pass.owes_commit();
+    } catch (const Fault&) {
+      // It may have changed a view that outlives the fault.
+      error_text([&] { note_all(), region.locate(Region::Views::alive); });
+      throw;
+    }
+  }
 
-  const bool inspects = skips || commits || pass.needs_inspection(region);
+  const bool inspects = skips || commits || checks_ping_pong || pass.needs_inspection(region);
   if (!note_before) region.note_body(body, inspects);
   note_options();
-  if (!inspects) return;
+  if (!inspects && region.is_familiar()) return;
+  if (!inspects && !note_before) region.note_body(body, true);
   pass.inspect(region);
   if (checks_ping_pong) state.ping_pong.judge(region);
   if (skips) pass.skip(region);

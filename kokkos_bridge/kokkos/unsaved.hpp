@@ -15,14 +15,14 @@ class Unsaved {
   void collect() {
     allocations().for_each_view([&](const Allocation& each) {
       const bool is_internal = each.label.rfind("Kokkos::", 0) == 0;
-      if (!each.transient && !is_internal && each.record->size() != 0) views_[each.serial] = {each.record, each.label};
+      if (!each.transient && each.loop < 0 && !is_internal && each.record->size() != 0)
+        views_[each.serial] = {each.record, each.label};
     });
     for (const Record* record : bound_records(Cover::part)) excuse(record);
   }
 
   /// For each located region, including those that first run later in the same iteration.
   void excuse(const Region& region) {
-    for (const Record* record : region.transients()) excuse(record);
     for (const Place& place : region.places) {
       if (place.allocation == nullptr) continue;
       const std::string& label = place.allocation->label;

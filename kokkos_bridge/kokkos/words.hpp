@@ -27,6 +27,17 @@ inline Word word_of(const void* address) { return reinterpret_cast<Word>(address
 
 inline bool could_be_address(Word word) { return word % sizeof(Word) == 0 && word >= 0x10000; }
 
+inline std::uint64_t digest_word(std::uint64_t digest, std::uint64_t word) {
+  const std::uint64_t product = (digest ^ word) * 0x9e3779b97f4a7c15U + 1;
+  return product ^ (product >> 32);
+}
+
+inline std::uint64_t digest_bytes(std::uint64_t digest, const char* memory, std::size_t bytes) {
+  for (std::size_t i = 0; i < bytes / sizeof(Word); ++i) digest = digest_word(digest, word_at(memory, i));
+  for (std::size_t i = bytes - bytes % sizeof(Word); i < bytes; ++i) digest = digest_word(digest, memory[i]);
+  return digest;
+}
+
 inline std::string in_quotes(std::string_view text) { return '"' + std::string(text) + '"'; }
 
 /// Reads at addresses that may be garbage. The kernel does the reading, through a pipe, and so nothing crashes.

@@ -63,6 +63,26 @@ class BridgeTest(unittest.TestCase):
         self.assertGreater(max(epochs), 0)
         return calm
 
+    def assert_recovers_from(self, epochs, calm, name, variant, **options):
+        """One job loses a rank at each of these epochs, and ends as the calm one did."""
+        faults = [word for epoch in epochs for word in ("--inject", f"kill:rank={epoch % 2},epoch={epoch}")]
+        outcome = self.succeed(name, variant, options=faults, **options)
+        self.assertEqual(outcome.results(), calm.results(), f"{variant}, epochs {epochs} {outcome}")
+        reached = {epoch for epoch in epochs if epoch <= outcome.job.report["epoch"]}
+        self.assertLessEqual(reached, set(outcome.epochs_returned_to()), outcome)
+        return outcome
+
+    def assert_recovers_from_each_epoch(self, name, variant=""):
+        """Returns the fault-free outcome."""
+        calm = self.succeed(name, variant)
+        epochs = range(1, calm.job.report["epoch"] + 1)
+        self.assertTrue(epochs)
+        for some in (epochs, epochs[1::2]):
+            self.assertLessEqual(
+                set(self.assert_recovers_from(some, calm, name, variant).warnings()), set(calm.warnings())
+            )
+        return calm
+
     def assert_refused(self, pattern, *arguments, **options):
         outcome = run(*arguments, **options)
         self.assertEqual(outcome.job.status, 3, outcome)

@@ -46,8 +46,9 @@ class Tools(BridgeTest):
         self.assertEqual((heard.count("u"), heard.count("v")), (2, 2))
 
     def test_what_needs_all_allocations_asks_for_watch_allocations(self):
-        self.assert_refused("call encore::kokkos::watch_allocations", "occasional", env=self.LOADED)
-        self.assert_survives("occasional", "watching", env=self.LOADED)
+        calm = self.assert_survives("occasional", env=self.LOADED)
+        self.assertIn("call encore::kokkos::watch_allocations", calm.warnings()[-1])
+        self.assertEqual(self.assert_survives("occasional", "watching", env=self.LOADED).job.report["epoch"], 7)
 
 
 if __name__ == "__main__":

@@ -37,17 +37,17 @@ class Captures(BridgeTest):
     def test_swapped_views_may_outlive_a_recovery(self):
         self.assert_survives("outliving", first_tick=2)
 
-    def test_views_that_outlive_a_recovery_with_no_checkpoint_bring_a_warning(self):
-        (warning,) = self.succeed("outliving", kills=["1:1"]).warnings()
-        self.assertRegex(warning, 'rank 0 .*no checkpoint.*view "a"')
-        self.assertEqual(self.succeed("manual", kills=["1:1"]).warnings(), [])
+    def test_views_that_outlive_a_recovery_with_no_checkpoint_have_all_ranks_start_again(self):
+        outcome = self.succeed("outliving", kills=["1:1"])
+        self.assertRegex(outcome.job.stderr, 'view "." is from outside the resilient loop')
+        self.assertEqual(outcome.results(), self.succeed("outliving").results())
+        self.assertNotIn("from outside", self.succeed("manual", kills=["1:1"]).job.stderr)
 
     def test_transient_halves_a_ping_pong_stencil(self):
         calm = self.assert_survives("ping_pong")
         self.assertEqual((len(calm.notes("saved", 0)), calm.warnings()), (1, []))
 
-    def test_transient_on_the_live_half_of_a_swapped_pair_is_refused(self):
-        self.assert_refused("Pass the other half", "ping_pong", "wrong half")
+    def test_transient_for_good_on_half_of_a_swapped_pair_is_refused(self):
         self.assert_refused("changed places.*transient for good", "ping_pong", "for good")
 
     def test_transient_as_a_statement_leaves_a_view_out(self):

@@ -52,7 +52,11 @@ class SeveralRegions(BridgeTest):
 
     def test_a_region_may_run_in_some_iterations_only(self):
         self.assert_survives("occasional")
-        self.assert_refused('"mean": another view has the same label', "occasional", "twin")
+
+    def test_checkpoints_wait_for_such_a_region_if_its_views_cannot_be_told_apart(self):
+        calm = self.assert_recovers_from_each_epoch("occasional", "twin")
+        self.assertEqual(calm.job.report["epoch"], 4)
+        self.assertRegex(calm.warnings()[-1], 'checkpoints wait .* "mean": it may have changed places')
 
     def test_loops_may_follow_each_other(self):
         self.assert_survives("one_after_another")
@@ -82,9 +86,10 @@ class Misuse(BridgeTest):
     def test_a_loop_that_does_not_begin_at_the_saved_iteration_is_refused(self):
         self.assert_refused("Begin each loop at encore::kokkos::first_iteration", "misused", "from 0", ["1:3"])
 
-    def test_a_program_that_never_returns_to_the_saved_region_is_warned(self):
-        warnings = self.succeed("misused", "leaves", ["1:3"]).warnings()
-        self.assertIn('never came back to region "step" in iteration 1', warnings[0])
+    def test_a_program_that_never_returns_to_the_saved_region_fails(self):
+        outcome = run("misused", "leaves", ["1:3"])
+        self.assertEqual(outcome.job.status, 1, outcome)
+        self.assertIn('never came back to region "step" in iteration 1', outcome.job.stderr)
 
 
 if __name__ == "__main__":

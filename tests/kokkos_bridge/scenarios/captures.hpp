@@ -108,7 +108,7 @@ inline void ping_pong() {
     if (variant == "for good") {
       ek::checkpoint("step", i, advance, encore::every(3));
     } else {
-      ek::checkpoint("step", i, advance, ek::transient(variant == "wrong half" ? next : u), encore::every(3));
+      ek::checkpoint("step", i, advance, ek::transient(u), encore::every(3));
     }
     std::swap(u, next);
   }

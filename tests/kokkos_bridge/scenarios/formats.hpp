@@ -9,8 +9,11 @@
 
 namespace scenarios {
 
-inline const std::map<std::string, std::string> sample_files = {
-    {"kokkos", "record"}, {"kokkos/u", "u"}, {"kokkos/next", "next"}, {"kokkos/step/also", "also"}, {"grid", "grid"}};
+inline const std::map<std::string, std::string> sample_files = {{"kokkos/.cursor", "record"},
+                                                                {"kokkos/u", "u"},
+                                                                {"kokkos/next", "next"},
+                                                                {"kokkos/step/also", "also"},
+                                                                {"grid", "grid"}};
 
 /// Commits the folder's files as regions, and rolls back to them.
 inline void plant() {

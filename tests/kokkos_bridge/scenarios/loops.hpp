@@ -66,7 +66,7 @@ inline void quiet_neighbour() {
 /// A region that runs in some iterations only.
 inline void occasional() {
   const Vector u = vector("u"), mean = vector("mean"), twin = vector(variant == "twin" ? "mean" : "other");
-  ek::transient(twin);
+  if (variant != "twin") ek::transient(twin);
   for (int i = ek::first_iteration("step"); i < steps; ++i) {
     if (i % 3 == 1)
       ek::checkpoint(

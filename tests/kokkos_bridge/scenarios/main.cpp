@@ -3,7 +3,9 @@
 #include "bindings.hpp"
 #include "captures.hpp"
 #include "formats.hpp"
+#include "habits.hpp"
 #include "loops.hpp"
+#include "programs.hpp"
 #include "shapes.hpp"
 #include "stage.hpp"
 

@@ -81,8 +81,8 @@ inline void report(const Vector& view) {
 /// Notes the names and sizes of the allocations in the last commit.
 inline void note_saved() {
   std::map<std::string, std::size_t> sizes;
-  for (const auto& piece : ek::detail::ControlReader::read(ek::detail::saved("kokkos")).pieces) {
-    sizes[piece.name] = ek::detail::saved(piece.name).size();
+  for (const auto& piece : ek::detail::ControlReader::read(ek::detail::saved(ek::detail::control_name)).pieces) {
+    if (!piece.name.empty()) sizes[piece.name] = ek::detail::saved(piece.name).size();
   }
   for (const auto& [name, bytes] : sizes) note("saved", name + ' ' + std::to_string(bytes));
 }
