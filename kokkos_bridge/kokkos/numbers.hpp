@@ -23,13 +23,16 @@ struct CapturedNumber {
 };
 
 /// We know no types, but neither an address nor a count looks like a double of everyday size.
-inline void find_numbers(const Object& lambda, std::vector<CapturedNumber>& found) {
+inline bool is_everyday(const CapturedNumber& number) { return std::abs((number.bits >> 52 & 0x7ff) - 1023) < 60; }
+
+/// `with_blanks` adds what fresh views tend to give: zero, and what comes of dividing by it.
+inline void find_numbers(const Object& lambda, bool with_blanks, std::vector<CapturedNumber>& found) {
   constexpr std::size_t most = 64;
   found.clear();
-  for (std::size_t i = 0; i < lambda.bytes / sizeof(Word) && found.size() < most; ++i) {
+  for (std::size_t i = 0; i < lambda.bytes / sizeof(Word) && (with_blanks || found.size() < most); ++i) {
     const CapturedNumber number = {static_cast<std::int64_t>(i), static_cast<std::int64_t>(word_at(lambda.address, i))};
-    const std::int64_t exponent = (number.bits >> 52 & 0x7ff) - 1023;
-    if (std::abs(exponent) < 60) found.push_back(number);
+    const bool is_blank = number.bits == 0 || (number.bits >> 52 & 0x7ff) == 0x7ff;
+    if (is_everyday(number) || (with_blanks && is_blank)) found.push_back(number);
   }
 }
 

@@ -16,7 +16,7 @@ class Plan {
   Plan(const Progress& progress, const Region& committer) : progress_(progress), census_(progress) {
     for (const Loop& loop : progress.loops) control.loops.push_back({loop.name, loop.iteration});
     for (const Variable& variable : variables()) control.variables.push_back(variable.name);
-    control.numbers = committer.numbers;
+    std::copy_if(committer.numbers.begin(), committer.numbers.end(), std::back_inserter(control.numbers), is_everyday);
     for (const auto& region : progress.regions) {
       if (region.get() == &committer) control.committer = control.regions.size();
       control.regions.push_back({region->label, region->loop, region->iteration, {}, {}, {}});

@@ -176,7 +176,7 @@ class Region {
     const Object body = object_of(lambda);
     body_type_ = nullptr;
     anatomy_.search(body, captured_);
-    find_numbers(body, numbers);
+    find_numbers(body, runs == 1, numbers);
     opaque_body_ = anatomy_.is_opaque() ? std::optional(body) : std::nullopt;
     if (!allocations_.missed_some()) body_type_ = type;
   }

@@ -33,8 +33,9 @@ class Habits(BridgeTest):
             self.assert_recovers_from([4, 5], calm, "two_loops", variant)  # 5 is the plain one of the second life
 
     def test_a_number_from_views_that_were_not_restored_yet_brings_a_warning(self):
-        (warning,) = self.succeed("two_loops", "derived", ["1:6"]).warnings()
-        self.assertIn('region "run" captures the number', warning)
+        for variant in ("derived", "zero"):
+            (warning,) = self.succeed("two_loops", variant, ["1:6"]).warnings()
+            self.assertIn('region "run" captures the number', warning)
 
     def test_a_saved_region_that_is_protected_too_late_is_refused(self):
         self.assert_refused("'late' was saved, and is not protected", "two_loops", "late protect", ["1:6"])

@@ -91,7 +91,8 @@ inline void two_loops() {
     const auto advance = [=, &random, &total] { stir(u, total += random()); };
     ek::checkpoint("warm", i, advance, ek::also(random));
   }
-  const double scale = variant == "derived" ? 1.0 / static_cast<double>(3 + u(0) % 1000003) : 0.1;
+  double scale = variant == "derived" ? 1.0 / static_cast<double>(3 + u(0) % 1000003) : 0.1;
+  if (variant == "zero" && run > 0) scale = 0;  // as from a view that is gone, and so was not restored
   Number late = 0;
   for (int i = run; i < 3; ++i) {
     ek::checkpoint("run", i, [=] { stir(u, static_cast<Number>(scale * 1e9)); });
