@@ -14,5 +14,6 @@ target_include_directories(mpirun PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(mpirun PRIVATE encore_launcher CLI11::CLI11 nlohmann_json::nlohmann_json)
 # Jobs are run by encore_launcher. What is here parses and formats, and would take far longer to optimize than to run.
 target_compile_options(mpirun PRIVATE -O0)
+set_target_properties(mpirun PROPERTIES UNITY_BUILD ON)
 add_custom_command(TARGET mpirun POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink mpirun $<TARGET_FILE_DIR:mpirun>/mpiexec)

@@ -68,7 +68,9 @@ void Agent::signal_all(int signal) {
 
 void Agent::interrupt_all(int signal) {
   for (const Slot& slot : slots_) {
-    if (slot.process) slot.process->interrupt(signal);
+    if (!slot.process) continue;
+    slot.process->interrupt(signal);
+    slot.process->signal(SIGCONT);  // a stopped process could not act on it
   }
 }
 

@@ -16,7 +16,7 @@ namespace encore::agent {
 Holdback::Holdback(EventLoop& loop, Console& console, protocol::Board& board, int ranks, std::string_view secret)
     : loop_(loop), console_(console), board_(board), commit_poll_(loop, [this] { pump_all(); }) {
   for (int rank = 0; rank < ranks; ++rank) {
-    lanes_.emplace_back(Transcript(runtime::mark_prefix(secret)), console.open_lasting_stdout(rank));
+    lanes_.emplace_back(Transcript(runtime::mark_prefix(secret), ranks == 1), console.open_lasting_stdout(rank));
     make_nonblocking(lanes_.back().out);
   }
 }

@@ -71,10 +71,10 @@ void Transcript::return_to(const Place& place) {
   now_ = place;
 }
 
-/// An unfinished line waits for its end, unless it is long, so that other ranks' lines never wait for a later commit.
-std::uint64_t Transcript::passable_at(const Place& place) {
+/// An unfinished line waits for its end, or another's line would break it. Long output of the only rank may be binary.
+std::uint64_t Transcript::passable_at(const Place& place) const {
   constexpr std::uint64_t longest_line_bytes = 64 << 10;
-  return place.position - place.line_start < longest_line_bytes ? place.line_start : place.position;
+  return is_only_rank_ && place.position - place.line_start >= longest_line_bytes ? place.position : place.line_start;
 }
 
 }  // namespace encore::agent

@@ -15,7 +15,8 @@ namespace encore::agent {
 
 class Transcript {
  public:
-  explicit Transcript(std::string mark_prefix) : mark_prefix_(std::move(mark_prefix)) {}
+  Transcript(std::string mark_prefix, bool is_only_rank)
+      : mark_prefix_(std::move(mark_prefix)), is_only_rank_(is_only_rank) {}
 
   /// Takes what the rank's process wrote next.
   void add(std::string_view bytes);
@@ -48,12 +49,13 @@ class Transcript {
     Place place;
   };
 
-  static std::uint64_t passable_at(const Place& place);
+  [[nodiscard]] std::uint64_t passable_at(const Place& place) const;
   void append(std::string_view bytes);
   void mark(Epoch attempted);
   void return_to(const Place& place);
 
   std::string mark_prefix_;
+  bool is_only_rank_;
   std::string undecided_;
   Spool spool_;
   Place now_;

@@ -130,12 +130,14 @@ bool Coordinator::connected(int rank) {
 
 void Coordinator::notified(int rank, const protocol::Notice& notice) {
   if (notice.kind == protocol::NoticeKind::tripped) injector_.tripped(notice.value);
+  if (notice.kind == protocol::NoticeKind::prologue_communicated && trace_) trace_->note_communicating_prologue();
   if (notice.kind == protocol::NoticeKind::stopping && disk_) disk_->note_stopping();
   recovery_.notified(rank, notice);
 }
 
 void Coordinator::ended(int rank, protocol::Ending ending) {
   injector_.forget(rank);
+  if (trace_ && recovery_.is_unprovoked(rank, ending)) trace_->note_unprovoked_death(rank, ending.signal);
   recovery_.ended(rank, ending);
 }
 

@@ -191,7 +191,7 @@ class SpecReader {
 
   void read_call(Word value) {
     result_.trigger = Injection::Trigger::call;
-    result_.name = *choose(value, scope_.calls, "call at which a fault can be injected");
+    result_.name = *choose(value, scope_.calls, "call that ranks count (timers and the resilient loop itself are not)");
   }
 
   void read_step(Word value) {

@@ -31,6 +31,11 @@ Json trace_as_json(const Trace& trace) {
   for (const Trace::Sighting& sighting : trace.epochs) {
     json["epochs"].push_back({{"at_ms", in_milliseconds(sighting.time)}, {"epoch", number(sighting.epoch)}});
   }
+  json["prologue_communicates"] = trace.prologue_communicates;
+  json["unprovoked_deaths"] = Json::array();
+  for (const auto& [rank, signal] : trace.unprovoked_deaths) {
+    json["unprovoked_deaths"].push_back({{"rank", rank}, {"signal", signal}});
+  }
   json["injections"] = Json::array();
   for (const auto& [spec, fired] : trace.injections) json["injections"].push_back({{"spec", spec}, {"fired", fired}});
   for (const Trace::Rank& rank : trace.ranks) {

@@ -31,7 +31,7 @@ std::chrono::microseconds TraceRecorder::elapsed() const {
 
 void TraceRecorder::sample() {
   const Epoch epoch = agent_.memory().board().commit().verdict().epoch();
-  if (epochs_.empty() || epochs_.back().epoch != epoch) epochs_.push_back({elapsed(), epoch});
+  if (trace_.epochs.empty() || trace_.epochs.back().epoch != epoch) trace_.epochs.push_back({elapsed(), epoch});
 }
 
 void TraceRecorder::on_timer() {
@@ -42,7 +42,8 @@ void TraceRecorder::on_timer() {
 Trace TraceRecorder::finish(const Injector& injector) {
   timer_.stop();
   sample();
-  Trace trace{elapsed(), std::move(epochs_), {}, {}};
+  Trace trace = std::move(trace_);
+  trace.elapsed = elapsed();
   for (const Injector::Plan& plan : injector.plans()) trace.injections.emplace_back(plan.injection.spec, plan.fired);
   for (int index = 0; index < agent_.size(); ++index) {
     Trace::Rank& rank = trace.ranks.emplace_back(read_activity(agent_.probes()->activity(index)));

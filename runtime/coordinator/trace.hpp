@@ -28,7 +28,14 @@ struct Trace {
     std::optional<std::uint64_t> committed_lines;
   };
 
+  struct Death {
+    int rank;
+    int signal;
+  };
+
   std::chrono::microseconds elapsed{};
+  bool prologue_communicates = false;
+  std::vector<Death> unprovoked_deaths;
   std::vector<Sighting> epochs;
   std::vector<std::pair<std::string, std::uint64_t>> injections;  // each spec, and how often it fired
   std::vector<Rank> ranks;
@@ -41,6 +48,8 @@ class TraceRecorder {
 
   /// Notes the epoch, if it is new. A timer does that too, ever more rarely.
   void sample();
+  void note_communicating_prologue() { trace_.prologue_communicates = true; }
+  void note_unprovoked_death(int rank, int signal) { trace_.unprovoked_deaths.push_back({rank, signal}); }
   /// No rank may be running.
   Trace finish(const Injector& injector);
 
@@ -50,7 +59,7 @@ class TraceRecorder {
 
   agent::Agent& agent_;
   agent::Clock::time_point start_;
-  std::vector<Trace::Sighting> epochs_;
+  Trace trace_;
   agent::Timer timer_;
 };
 

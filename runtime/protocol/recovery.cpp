@@ -310,6 +310,12 @@ bool Recovery::can_be_struck(int rank) const {
   return is_under_way() && phase != Phase::doomed && phase != Phase::vacant && phase != Phase::finished;
 }
 
+bool Recovery::is_unprovoked(int rank, Ending ending) const {
+  const Member& member = members_[rank];
+  const bool knows_of_fault = member.phase == Phase::noticed || member.phase == Phase::stranded;
+  return ending.signal != 0 && can_be_struck(rank) && !member.injecting && !(knows_of_fault && is_crash(ending.signal));
+}
+
 bool Recovery::is_resilient() const {
   return policy_.mode == RecoveryMode::stages || (policy_.mode == RecoveryMode::automatic && any_used_stages_);
 }

@@ -85,6 +85,8 @@ class Recovery {
   }
   /// Whether the death of the rank's process would be a fault.
   [[nodiscard]] bool can_be_struck(int rank) const;
+  /// Whether that ending would be a fault that neither --inject nor a fault that the rank knows of explains.
+  [[nodiscard]] bool is_unprovoked(int rank, Ending ending) const;
   [[nodiscard]] bool may_become_resilient() const { return policy_.mode != RecoveryMode::none && !is_resilient(); }
   /// The job has failed, and waits only for its processes to go.
   [[nodiscard]] bool is_ending() const { return stage_ == Stage::ending; }

@@ -83,7 +83,7 @@ class RandomPrinter {
   }
 
   std::mt19937 random_;
-  Transcript transcript_{runtime::mark_prefix(secret)};
+  Transcript transcript_{runtime::mark_prefix(secret), random_() % 2 == 0};
   Epoch epoch_{};
   std::string committed_{prologue};
   std::string uncommitted_;

@@ -94,6 +94,15 @@ std::optional<Difference> compare_output(int rank, std::string_view expected, st
   return first_difference(rank, lines_to_compare(expected, ignored), lines_to_compare(got, ignored));
 }
 
+bool only_lacks_lines(std::string_view expected, std::string_view got, const Patterns& ignored) {
+  const std::vector<Line> fewer = lines_to_compare(got, ignored);
+  auto next = fewer.begin();
+  for (const Line& line : lines_to_compare(expected, ignored)) {
+    if (next != fewer.end() && next->bytes == line.bytes) ++next;
+  }
+  return next == fewer.end();
+}
+
 std::optional<Difference> compare_resumed_output(int rank, std::string_view expected, std::string_view got,
                                                  const Patterns& ignored, Resumption resumption) {
   const std::vector<Line> whole = lines_to_compare(expected, ignored);

@@ -25,6 +25,9 @@ std::vector<std::string_view> lines_of(std::string_view printed);
 std::optional<Difference> compare_output(int rank, std::string_view expected, std::string_view got,
                                          const Patterns& ignored);
 
+/// Whether `got` is `expected` with some of its lines left out.
+bool only_lacks_lines(std::string_view expected, std::string_view got, const Patterns& ignored);
+
 /// What a resumed rank must print of the fault-free lines: its prologue, and then all from some place on.
 struct Resumption {
   std::size_t prologue_lines;

@@ -74,7 +74,10 @@ Json describe_outcome(const Outcome& outcome) {
 Record parse_record(std::string_view report) {
   const Json json = store::disk::parse_json(report);
   if (!json.is_object() || !json.contains("trace")) return {};
-  Record record{read_timeline(json), {}, {}};
+  Record record{read_timeline(json), json["trace"].at("prologue_communicates"), {}, {}, {}};
+  for (const Json& death : json["trace"].at("unprovoked_deaths")) {
+    record.unprovoked_deaths.push_back({death.at("rank"), death.at("signal")});
+  }
   for (const Json& rank : json["trace"].at("ranks")) {
     const Json& latest = rank.at("latest_call");
     record.ranks.push_back({rank.at("calls"), rank.at("steps"), latest.is_null() ? "" : latest.get<std::string>(),

@@ -1,6 +1,7 @@
 #include "apps/mpirun/suite/judge.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "apps/mpirun/suite/symptoms.hpp"
 #include "support/text.hpp"
@@ -11,6 +12,12 @@ namespace {
 constexpr const char* advice_on_timings =
     "If that is a timing or the like, --ignore REGEX leaves out such lines. Else seed the program's random numbers, or "
     "let --check COMMAND judge the result.";
+
+constexpr const char* advice_on_files =
+    "A program that writes its own checkpoints needs two files, or MPIX_Checkpoint_path (rule 5).";
+constexpr const char* advice_on_missing_lines =
+    "Lines are only missing. What is printed between a checkpoint and the place where the loop goes on from it is lost "
+    "in a rollback: print it before MPIX_Checkpoint_write or on stderr, or leave it out with --ignore.";
 
 Finding untestable(Finding finding, const char* lead, const char* advice = "") {
   finding.verdict = Verdict::untestable;
@@ -62,6 +69,7 @@ Outcome Judge::learn() {
 Finding Judge::examine_first() {
   if (const auto refusal = find_refused_checkpoint(expected_)) return untestable(*refusal, "");
   if (const auto ending = find_bad_ending(expected_)) return untestable(*ending, "the program fails without faults: ");
+  if (const auto death = find_unprovoked_death(expected_)) return untestable(*death, "without faults, ");
   profile_ = make_profile(expected_.record, expected_.record);
   if (const auto lack = find_lack_of_stages(profile_)) return *lack;
   if (const auto missing = trials_.find_missing_file()) {
@@ -82,6 +90,7 @@ Finding Judge::examine_second(const Run& second) {
     return untestable(*ending, "the program fails in its second run without faults: ",
                       "If it trips over the first run's files, have it write them in {dir}.");
   }
+  if (const auto death = find_unprovoked_death(second)) return untestable(*death, "without faults, ");
   const char* lead = "the program is not deterministic: in two runs without faults, ";
   if (const auto wrong = find_wrong_output(second)) {
     if (settings_.checks.empty()) return untestable(*wrong, lead, advice_on_timings);
@@ -98,6 +107,13 @@ Finding Judge::examine_second(const Run& second) {
 }
 
 Outcome Judge::try_out(const Scenario& scenario) {
+  Outcome outcome = try_once(scenario);
+  for (int tries = 1; tries < scenario.tries && !is_failure(outcome.finding.verdict); ++tries)
+    outcome = try_once(scenario);
+  return outcome;
+}
+
+Outcome Judge::try_once(const Scenario& scenario) {
   const Time limit = limit_for(profile_.elapsed_ms);
   const int due_epoch = scenario.loses && profile_.has_fixed_epochs ? find_last_epoch_after(*scenario.loses, limit) : 0;
   Run run = trials_.run(scenario, limit);
@@ -122,6 +138,7 @@ int Judge::find_last_epoch_after(const LostInterval& lost, Time limit) {
 Finding Judge::examine(const Scenario& scenario, const Run& run, int due_epoch) {
   if (auto found = find_deaf_loop(run)) return *found;
   if (auto found = find_refused_checkpoint(run)) return *found;
+  if (auto found = find_unprovoked_death(run)) return *found;
   if (auto found = find_bad_ending(run)) return *found;
   // If every rank has overwritten its only file, all of them load the same uncommitted state, and the result is right
   // by luck. Such a run has a checkpoint too few. So may one that takes them by its own clock, but that repeats its
@@ -131,7 +148,16 @@ Finding Judge::examine(const Scenario& scenario, const Run& run, int due_epoch) 
     Finding finding = find_wrong_output(run).value_or(Finding{Verdict::wrong_result});
     finding.reason = text("the job went on from a checkpoint that was never committed: it ended at epoch ",
                           run.record.timeline.last_epoch, ", not ", due_epoch);
-    finding.advice = "A program that writes its own checkpoints needs two files, or MPIX_Checkpoint_path (rule 5).";
+    finding.advice = advice_on_files;
+    return finding;
+  }
+  // The same where checkpoints go by the clock. The first and the last may follow no work, and so are not judged.
+  const bool is_inner =
+      scenario.loses && scenario.loses->epoch > 0 && std::cmp_less(scenario.loses->epoch + 1, profile_.epochs);
+  if (is_inner && run.record.unfired.empty() && has_repeated_nothing(profile_, run.record, scenario.loses->rank)) {
+    Finding finding = find_wrong_output(run).value_or(Finding{Verdict::wrong_result});
+    finding.reason = "the job went on from a checkpoint that was never committed: it repeated none of the lost work";
+    finding.advice = advice_on_files;
     return finding;
   }
   if (auto found = find_wrong_output(run)) return *found;
@@ -153,7 +179,12 @@ std::optional<Finding> Judge::find_wrong_output(const Run& run) const {
       difference = compare_resumed_output(rank, expected, run.printed[rank], settings_.ignored,
                                           {usual.prologue_lines, may_be_later ? lines - 1 : usual.committed_lines});
     }
-    if (difference) return Finding{Verdict::wrong_result, "stdout differs at " + difference->place, difference};
+    if (!difference) continue;
+    Finding finding{Verdict::wrong_result, "stdout differs at " + difference->place, difference};
+    const bool has_faults = !run.record.timeline.faults.empty();
+    if (has_faults && only_lacks_lines(expected, run.printed[rank], settings_.ignored))
+      finding.advice = advice_on_missing_lines;
+    return finding;
   }
   return std::nullopt;
 }
@@ -175,6 +206,9 @@ Words Judge::caveats() const {
   const std::size_t sampled = sample_ranks(settings_, static_cast<int>(profile_.ranks.size())).size();
   if (sampled < profile_.ranks.size())
     notes.push_back(text("Only ", sampled, " of the ranks are killed at each epoch."));
+  if (profile_.restarts_all) {
+    notes.emplace_back("The prologue communicates, so each fault starts all ranks again (rule 16), and none survives.");
+  }
   if (!protects_data(profile_))
     notes.emplace_back("--resume is not tested, since the program saves no data with Encore.");
   return notes;

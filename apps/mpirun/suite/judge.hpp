@@ -22,6 +22,7 @@ class Judge {
  private:
   Finding examine_first();
   Finding examine_second(const Run& second);
+  Outcome try_once(const Scenario& scenario);
   int find_last_epoch_after(const LostInterval& lost, Time limit);
   Finding examine(const Scenario& scenario, const Run& run, int due_epoch);
   [[nodiscard]] std::optional<Finding> find_wrong_output(const Run& run) const;

@@ -21,6 +21,14 @@ Profile::Rank common_to(const Record::Rank& first, const Record::Rank& second) {
   return rank;
 }
 
+std::pair<std::string, std::uint64_t> busiest_call(const Profile::Rank& rank) {
+  std::pair<std::string, std::uint64_t> busiest;
+  for (const auto& [call, count] : rank.calls) {
+    if (call.starts_with("MPI_") && count > busiest.second) busiest = {call, count};
+  }
+  return busiest;
+}
+
 }  // namespace
 
 Profile make_profile(const Record& first, const Record& second) {
@@ -31,6 +39,7 @@ Profile make_profile(const Record& first, const Record& second) {
   profile.epochs = std::min(first.timeline.last_epoch, second.timeline.last_epoch);
   profile.has_fixed_epochs =
       first.timeline.last_epoch == second.timeline.last_epoch && !makes_call(profile, "MPIX_Checkpoint_due");
+  profile.restarts_all = first.prologue_communicates;
   profile.elapsed_ms = std::max(first.timeline.elapsed_ms, second.timeline.elapsed_ms);
   return profile;
 }
@@ -43,13 +52,17 @@ bool makes_call(const Profile& profile, const std::string& prefix) {
 }
 
 bool has_repeated_work(const Profile& profile, const Record& run, int rank) {
-  std::string busiest;
-  std::uint64_t most = 0;
-  for (const auto& [call, count] : profile.ranks[rank].calls) {
-    if (call.starts_with("MPI_") && count > most) std::tie(busiest, most) = std::tie(call, count);
-  }
+  const auto [busiest, most] = busiest_call(profile.ranks[rank]);
   const std::uint64_t in_an_interval = most / profile.epochs;
   return in_an_interval != 0 && 2 * count_of(run.ranks[rank].calls, busiest) >= 2 * most + in_an_interval;
+}
+
+bool has_repeated_nothing(const Profile& profile, const Record& run, int rank) {
+  const Counts& made = run.ranks[rank].calls;
+  const std::uint64_t usual_questions = count_of(profile.ranks[rank].calls, "MPIX_Checkpoint_due");
+  const auto [busiest, most] = busiest_call(profile.ranks[rank]);
+  return usual_questions > 1 && count_of(made, "MPIX_Checkpoint_due") <= usual_questions &&
+         (most < usual_questions || count_of(made, busiest) <= most);
 }
 
 }  // namespace encore::suite

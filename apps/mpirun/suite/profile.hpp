@@ -19,6 +19,7 @@ struct Profile {
   std::vector<Rank> ranks;
   int epochs = 0;
   bool has_fixed_epochs = false;  // they come at the same places in every run
+  bool restarts_all = false;      // by rule 16
   double elapsed_ms = 0;
 };
 
@@ -34,5 +35,9 @@ inline bool protects_data(const Profile& profile) {
 
 /// Whether a rank has made its busiest call more often than without faults, by half an interval's worth or more.
 bool has_repeated_work(const Profile& profile, const Record& run, int rank);
+
+/// Whether a rank that asks when checkpoints are due has asked no more often than without faults, nor made its
+/// busiest call more often.
+bool has_repeated_nothing(const Profile& profile, const Record& run, int rank);
 
 }  // namespace encore::suite

@@ -43,7 +43,14 @@ struct Record {
     std::size_t committed_lines = 0;
   };
 
+  struct Death {
+    int rank;
+    int signal;
+  };
+
   Timeline timeline;
+  bool prologue_communicates = false;
+  std::vector<Death> unprovoked_deaths;
   std::vector<Rank> ranks;  // none if mpirun launched no job, or was killed
   std::vector<std::string> unfired;
 };

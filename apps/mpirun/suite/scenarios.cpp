@@ -14,6 +14,7 @@ namespace steps = protocol::steps;
 
 constexpr int most_sampled_ranks = 16;
 constexpr std::size_t most_call_scenarios = 32;
+constexpr int tries_of_a_storm = 16;  // a seed fixes its times, but not where the program is then
 
 template <typename Victims, typename... Trigger>
 std::string kill_spec(const Victims& victims, const Trigger&... trigger) {
@@ -126,11 +127,12 @@ class Chooser {
           {kill_spec(first, "point=", steps::commit_staged, ",count=", profile_.epochs / 2 + 1),
            kill_spec(second, "point=", step)});
     };
+    add_step(steps::respawn_started, false);
+    add_step(steps::respawn_connected, false);
+    if (profile_.restarts_all) return;  // then no process is there for the other steps
     add_step(steps::recovery_released, size_ > 1);
     add_step(steps::recovery_revoked, true);
     add_step(steps::recovery_noticed, true);
-    add_step(steps::respawn_started, false);
-    add_step(steps::respawn_connected, false);
     add_step(steps::recovery_parked, false);
     add_step(steps::recovery_gathered, size_ > 1);
   }
@@ -180,6 +182,7 @@ Scenario users_own(const std::vector<coordinator::Injection>& injections) {
   Scenario scenario{"inject", "the faults of --inject"};
   for (const Injection& injection : injections) {
     scenario.specs.push_back(injection.spec);
+    if (injection.trigger == Injection::Trigger::mtbf) scenario.tries = tries_of_a_storm;
     scenario.ends_job = scenario.ends_job || injection.victims == Injection::Victims::job;
     scenario.needs_disk = scenario.needs_disk || scenario.ends_job || injection.name.starts_with("flush");
   }

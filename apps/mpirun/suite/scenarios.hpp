@@ -23,6 +23,7 @@ struct Scenario {
   bool needs_disk = false;  // for a flush
   bool ends_job = false;    // mpirun itself is the victim, and a second one resumes
   std::optional<LostInterval> loses{};
+  int tries = 1;  // until one fails
 };
 
 inline Scenario without_faults() { return {"reference", "without faults"}; }

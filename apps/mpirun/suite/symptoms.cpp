@@ -88,4 +88,14 @@ std::optional<Finding> find_deaf_loop(const Run& run) {
                  .advice = "Encore killed it after a million such calls. Leave the loop on MPIX_TRY_RELOAD."};
 }
 
+std::optional<Finding> find_unprovoked_death(const Run& run) {
+  if (run.record.unprovoked_deaths.empty()) return std::nullopt;
+  const auto [rank, signal] = run.record.unprovoked_deaths.front();
+  return Finding{
+      .verdict = Verdict::crashed,
+      .reason = text("rank ", rank, " died of ", protocol::describe_signal(signal), ", which was not injected"),
+      .log = last_lines(run.errors),
+      .advice = "A survivor keeps its memory: look for a pointer that the way out of the loop left stale."};
+}
+
 }  // namespace encore::suite

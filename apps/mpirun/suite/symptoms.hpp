@@ -14,5 +14,7 @@ std::optional<Finding> find_bad_ending(const Run& run);
 std::optional<Finding> find_refused_checkpoint(const Run& run);
 /// A survivor went on and on after a fault. The job may have recovered, but only since the library gave up on it.
 std::optional<Finding> find_deaf_loop(const Run& run);
+/// Even one that the job has recovered from.
+std::optional<Finding> find_unprovoked_death(const Run& run);
 
 }  // namespace encore::suite

@@ -72,6 +72,13 @@ class OutsideStops(ChatterTest):
         self.signal_ranks(signal.SIGCONT)
         self.assertEqual(self.finish(), [])
 
+    def test_a_stopped_rank_acts_on_a_forwarded_sigterm(self):
+        self.start("1h")
+        self.signal_ranks(signal.SIGSTOP, [1])
+        self.job.terminate()
+        self.assertNotIn("--grace", self.job.communicate(timeout=60)[1])
+        self.assertEqual(self.job.returncode, 143)
+
     def test_time_in_which_mpirun_was_stopped_too_does_not_count(self):
         self.start("400ms")
         self.signal_ranks(signal.SIGSTOP, [1])

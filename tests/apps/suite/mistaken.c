@@ -1,7 +1,7 @@
 // A resilient program that makes one of the usual mistakes, or none. Each step is an allreduce, and every second one
 // ends with a checkpoint.
 // Usage: mistaken MISTAKE [files=FOLDER] [result=FILE] [steps=N] [and any of the words below]
-//   MISTAKE  none, variable, one-file, handle, request, deaf or slowly-deaf
+//   MISTAKE  none, variable, one-file, handle, request, deaf, slowly-deaf, stale or late-line
 //   files    where it keeps its checkpoints; without it, Encore keeps them
 //   result   rank 0 writes the result there, and nothing is printed
 //   echo     rank 0 prints its standard input in the prologue; so does every rank with say=TEXT and $GREETING
@@ -10,8 +10,10 @@
 //   polls    it waits with MPI_Test
 //   due      it takes a checkpoint when one is due
 //   again    it takes a checkpoint again when it has restored it
-//   calls     it makes many other kinds of call
+//   talks    its prologue communicates
+//   calls    it makes many other kinds of call
 #include <mpi.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -118,6 +120,8 @@ static void make_other_calls(void) {
 
 static int main_loop(int argc, char** argv, int epoch, int* done) {
   (void)argc, (void)argv;
+  static int entries;
+  if (makes("stale") && entries++ > 0) raise(SIGABRT);
   State state = {0, (unsigned long)rank + 1, 0};
   if (epoch == 0 && MPI_Comm_dup(MPI_COMM_WORLD, &team)) return MPIX_TRY_RELOAD;
   epoch == 0 ? MPIX_Serialize_handles() : MPIX_Deserialize_handles();
@@ -132,6 +136,7 @@ static int main_loop(int argc, char** argv, int epoch, int* done) {
     if (option("verbose")) printf("step %lu: %lu\n", state.step, state.value);
     if (option("due")) usleep(1000);
     if ((code = checkpoint(&state, &epoch)) != MPI_SUCCESS) return code;
+    if (makes("late-line")) printf("saved step %lu\n", state.step);
   }
   if (!option("result=")) printf("%sresult %lu\n", option("label=") ? option("label=") : "", state.value);
   FILE* file = option("result=") && rank == 0 ? fopen(option("result="), "w") : NULL;
@@ -149,6 +154,7 @@ int main(int argc, char** argv) {
   if (option("say=")) puts(option("say="));
   if (getenv("GREETING")) puts(getenv("GREETING"));
   if (option("noisy")) printf("pid %d\n", (int)getpid());
+  if (option("talks")) MPI_Barrier(MPI_COMM_WORLD);
   if (option("calls")) make_other_calls();
   MPIX_Serialize_handler_register(list_handles);
   MPIX_Deserialize_handler_register(take_handles);

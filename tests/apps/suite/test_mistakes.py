@@ -26,6 +26,26 @@ class Mistakes(SuiteTest):
         self.only_failure(self.suite(*kill, "one-file", "files={dir}", "again"), "wrong result")
         self.assert_passed(self.suite(*kill, "none", "files={dir}", "again"))
 
+    def test_a_single_file_is_caught_also_where_checkpoints_go_by_the_clock(self):
+        job = ("--checkpoint-interval", "1ms", "--inject", "kill:rank=1,point=commit.begin,count=3", "-n", 2, MISTAKEN)
+        failure = self.only_failure(self.suite(*job, "one-file", "files={dir}", "due"), "wrong result")
+        self.assertIn("never committed", failure["reason"])
+        self.assert_passed(self.suite(*job, "none", "files={dir}", "due"))
+
+    def test_a_survivor_that_crashes_fails_though_the_job_recovers(self):
+        failure = self.only_failure(self.suite(*FIRST, "stale"), "crashed")
+        self.assertEqual(failure["reason"], "rank 1 died of signal 6 (SIGABRT), which was not injected")
+
+    def test_a_line_that_a_rollback_loses_is_explained(self):
+        failure = self.only_failure(self.suite(*FIRST, "late-line"), "wrong result")
+        self.assertIn("print it before MPIX_Checkpoint_write", failure["advice"])
+
+    def test_a_prologue_that_communicates_is_no_mistake_and_leaves_nothing_unreached(self):
+        suite = self.suite("-n", 2, MISTAKEN, "none", "talks")
+        self.assertEqual(suite.status, 0, suite.stdout)
+        self.assertEqual({each["verdict"] for each in suite.scenarios if each["group"] == "recovery"}, {"passed"})
+        self.assertIn("rule 16", suite.stdout)
+
     def test_a_handle_that_is_not_serialized_is_a_crash(self):
         failure = self.only_failure(self.suite(*FIRST, "handle"), "crashed")
         self.assertRegex(failure["reason"], "rank . *: MPI_Allreduce: .*communicator")

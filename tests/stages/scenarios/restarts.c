@@ -219,6 +219,7 @@ SCENARIO(always_rolls_back) {
 SCENARIO(asks_for_restart) {
   TRY(advance_to(2));
   if (life > 1 && !variant_is("always")) return MPI_SUCCESS;
+  TRY(MPI_Barrier(MPI_COMM_WORLD));  // so that every process has noted its entry
   if (variant_is("after a fault")) fault(2);
   if (rank == 1) note("returned %d", MPIX_Restart_ranks("its cache is stale"));
   wait_to_be_killed();
