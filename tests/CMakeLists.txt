@@ -16,13 +16,15 @@ function(encore_test name)
   set_tests_properties(${name} PROPERTIES TIMEOUT ${test_TIMEOUT})
 endfunction()
 
-# encore_python_test(NAME FILE [TIMEOUT seconds] [LABELS label...]) is a unittest module that drives whole jobs.
+# encore_python_test(NAME FILE [TIMEOUT seconds] [LABELS label...] [CONFIGURATIONS soak]) is a unittest module that
+# drives whole jobs. The label `soak` has it run in the soak too, and that configuration only there.
 function(encore_python_test name file)
-  cmake_parse_arguments(PARSE_ARGV 2 test "" "TIMEOUT" "LABELS")
+  cmake_parse_arguments(PARSE_ARGV 2 test "" "TIMEOUT" "LABELS;CONFIGURATIONS")
   if(NOT test_TIMEOUT)
     set(test_TIMEOUT 300)
   endif()
-  add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${file}
+    CONFIGURATIONS ${test_CONFIGURATIONS})
   set_tests_properties(${name} PROPERTIES TIMEOUT ${test_TIMEOUT} LABELS "${test_LABELS}" ENVIRONMENT
     "ENCORE_TEST_BUILD=${PROJECT_BINARY_DIR};ENCORE_TEST_SANITIZE=${ENCORE_SANITIZE};PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/harness")
 endfunction()

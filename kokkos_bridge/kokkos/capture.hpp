@@ -178,7 +178,9 @@ class Anatomy {
           (ours == uncounted && theirs == uncounted) ||
           (theirs == 0 && i > 0 && i + 1 < words && word_at(block.copy, i - 1) == 0 && word_at(place, 1) == 0);
       if (is_vacant && block.vacancies.size() < most_vacancies) block.vacancies.emplace_back(i, ours);
-      if (ours % 2 == 1 && i + 2 < words && may_be_unmanaged(block.original + i * sizeof(Word), place)) {
+      // In a vector, padding cannot be told. There only the first word is sure to be no variant's index.
+      if (ours % 2 == 1 && (index == 0 || i == 0) && i + 2 < words &&
+          may_be_unmanaged(block.original + i * sizeof(Word), place)) {
         suspects_.push_back(place);
       }
       if (ours == bait && theirs == (bait | uncounted) && i + 1 < words) unmanaged_.push_back(word_at(place, 1));

@@ -51,8 +51,8 @@ bool was_ended(const Run& run) {
 
 }  // namespace
 
-Time Judge::limit_for(double usual_ms) const {
-  return settings_.time_limit.value_or(Time(5000 + 5 * static_cast<long>(usual_ms)));
+Time Judge::limit_for(double usual_ms, std::size_t specs) const {
+  return settings_.time_limit.value_or(Time(5000 + 5 * static_cast<long>(usual_ms) + 500 * static_cast<long>(specs)));
 }
 
 Outcome Judge::learn() {
@@ -114,7 +114,7 @@ Outcome Judge::try_out(const Scenario& scenario) {
 }
 
 Outcome Judge::try_once(const Scenario& scenario) {
-  const Time limit = limit_for(profile_.elapsed_ms);
+  const Time limit = limit_for(profile_.elapsed_ms, scenario.specs.size());
   const int due_epoch = scenario.loses && profile_.has_fixed_epochs ? find_last_epoch_after(*scenario.loses, limit) : 0;
   Run run = trials_.run(scenario, limit);
   const bool resumes = scenario.ends_job && was_ended(run);

@@ -117,9 +117,12 @@ inline void unmanaged() {
     const void* address = &rank;
     long count = 3;
   } indexed;
+  const std::vector<decltype(indexed)> many(2);
   if (variant == "transient") ek::transient(raw);
   for (int i = ek::first_iteration("step"); i < 3; ++i) {
-    const auto advance = [=, copy = indexed] { stir(u, raw(0) + uncounted(0) + look_alike.count + copy.count); };
+    const auto advance = [=, copy = indexed] {
+      stir(u, raw(0) + uncounted(0) + look_alike.count + copy.count + many[1].count);
+    };
     if (variant == "also" || variant == "uncounted") {
       ek::checkpoint("step", i, advance, ek::also(raw));
     } else {
