@@ -30,11 +30,13 @@ class Holdback {
 
  private:
   struct Lane {
+    Lane(Transcript empty, Descriptor to_console) : transcript(std::move(empty)), out(std::move(to_console)) {}
+
     Transcript transcript;
     Descriptor out;  // to the console; closed when all has been passed on
-    Descriptor in{};
-    std::optional<Watch> in_watch{};
-    std::optional<Watch> out_watch{};
+    Descriptor in;
+    std::optional<Watch> in_watch;
+    std::optional<Watch> out_watch;
   };
 
   void on_readable(Lane& lane);

@@ -129,7 +129,7 @@ def first_energy(atoms):
 
 class LennardJones(Example):
     def test_energy_and_atoms_are_conserved_while_atoms_migrate_and_views_grow(self):
-        steps = 100 if jobs.SANITIZE else 2000
+        steps = 2000
         history = states(self.succeed("-n", 2, MD, "--cells", 4, "--steps", steps, "--print", 10))
         self.assertEqual([state.step for state in history], list(range(0, steps + 1, 10)))
         self.assertAlmostEqual(history[0].energy, first_energy(256), places=10)
@@ -140,7 +140,7 @@ class LennardJones(Example):
         self.assertGreater(history[-1].growths, history[2].growths)
 
     def test_any_rank_count_gives_the_same_bits(self):
-        cells, steps, rank_counts = (4, 12, (1, 4)) if jobs.SANITIZE else (6, 80, (1, 3, 8))
+        cells, steps, rank_counts = 6, 80, (1, 3, 8)
         words = [MD, "--cells", cells, "--steps", steps]
         endings = {self.succeed("-n", ranks, *words).stdout.splitlines()[-1] for ranks in rank_counts}
         self.assertEqual(len(endings), 1)

@@ -18,10 +18,10 @@ import jobs
 from running_job import PATIENCE_S, RunningJob
 
 # These jobs cost more to kill than the protocol's soak, so they take a fiftieth of its number: 200 in a long run.
-KILLS = max(1, int(os.environ.get("ENCORE_TEST_KILLS", "100" if jobs.SANITIZE else "500")) // 50)
+KILLS = max(1, int(os.environ.get("ENCORE_TEST_KILLS", "500")) // 50)
 SEED = int(os.environ.get("ENCORE_TEST_SEED", "1"))
 KILLS_PER_RUN = 8
-RANKS = 2 if jobs.SANITIZE else 4
+RANKS = 4
 
 
 class UnderFire:
@@ -118,12 +118,12 @@ class UnderFire:
 
 class Heat(UnderFire, unittest.TestCase):
     PROGRAM = jobs.BUILD / "examples" / "kokkos_heat"
-    ARGUMENTS = ["--cells", 201, "--steps", 60 if jobs.SANITIZE else 4000, "--interval", 7]  # odd, so roles swap
+    ARGUMENTS = ["--cells", 201, "--steps", 4000, "--interval", 7]  # odd, so roles swap
 
 
 class LennardJones(UnderFire, unittest.TestCase):
     PROGRAM = jobs.BUILD / "examples" / "lennard_jones"
-    ARGUMENTS = ["--cells", 4, "--steps", 40 if jobs.SANITIZE else 600, "--interval", 3]  # mostly between rebuilds
+    ARGUMENTS = ["--cells", 4, "--steps", 600, "--interval", 3]  # mostly between rebuilds
 
 
 if __name__ == "__main__":

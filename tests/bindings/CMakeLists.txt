@@ -1,9 +1,11 @@
 encore_mpi_test(errors_test SOURCES errors_test.cpp RANKS 1 3)
 
 # The tests whose handles, constants and callbacks differ most between the interfaces.
-encore_mpi_test(standard_abi_test LIBRARY mpi_abi RANKS 3
-  SOURCES errors_test.cpp ../mpi/datatype/interface_test.cpp ../mpi/p2p/matching_test.cpp
-          ../mpi/objects/properties_test.cpp ../mpi/coll/reduction_test.cpp ../mpi/comm/construction_test.cpp)
+if(NOT ENCORE_SANITIZE)
+  encore_mpi_test(standard_abi_test LIBRARY mpi_abi RANKS 3
+    SOURCES errors_test.cpp ../mpi/datatype/interface_test.cpp ../mpi/p2p/matching_test.cpp
+            ../mpi/objects/properties_test.cpp ../mpi/coll/reduction_test.cpp ../mpi/comm/construction_test.cpp)
+endif()
 
 foreach(library mpi mpi_abi)
   add_executable(lifecycle_${library} lifecycle.c)

@@ -116,7 +116,7 @@ bool Channel::send(std::uint16_t type, std::string_view payload, const std::vect
   message.msg_iov = parts.data();
   message.msg_iovlen = parts.size();
   FileSpace space;
-  if (files.size() != 0) attach_files(message, space, files);
+  if (!files.empty()) attach_files(message, space, files);
   for (int waited_ms = 0; ::sendmsg(socket_.get(), &message, MSG_NOSIGNAL) < 0;) {
     if (errno == EPIPE || errno == ECONNRESET) return false;
     // All of a user's descriptors in flight count against the sender's limit, which a large job's start can reach.
