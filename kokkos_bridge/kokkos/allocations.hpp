@@ -60,6 +60,7 @@ class Allocations {
     const std::lock_guard lock(mutex_);
     by_header_.clear();
     by_record_.clear();
+    ++losses_;
     missed_some_ = Kokkos::is_initialized();
     ++lapses_;
     tools::set_allocate_data_callback(on_allocate_);
@@ -70,6 +71,8 @@ class Allocations {
   /// Whether views may be alive that were made while a tool had displaced our callbacks.
   bool missed_some() const { return missed_some_; }
   void declare_none_missed() { missed_some_ = false; }
+  /// While this stays the same, so does every Allocation's address.
+  std::uint64_t losses() const { return losses_.load(); }
   int lapses() const { return lapses_; }
   Serial newest() const { return newest_.load(std::memory_order_relaxed); }
 
@@ -147,6 +150,7 @@ class Allocations {
     const auto linked = by_record_.find(found->second.record);
     if (linked != by_record_.end() && linked->second == &found->second) by_record_.erase(linked);
     by_header_.erase(found);
+    ++losses_;
   }
 
   using Callback = void (*)(Kokkos::Tools::SpaceHandle, const char*, const void*, std::uint64_t);
@@ -177,6 +181,7 @@ class Allocations {
   std::unordered_map<const void*, Allocation> by_header_;
   std::unordered_map<const Record*, Allocation*> by_record_;
   std::atomic<Serial> newest_{0};
+  std::atomic<std::uint64_t> losses_{0};
   Serial searched_ = 0;
   int lapses_ = 0;
   bool missed_some_ = false;

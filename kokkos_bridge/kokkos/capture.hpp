@@ -174,6 +174,7 @@ class Anatomy {
       char* place = block.copy + i * sizeof(Word);
       const Word ours = word_at(block.original, i);
       const Word theirs = word_at(place, 0);
+      if (ours == theirs && ours % 2 == 0 && ours != 0) continue;  // most words
       const bool is_vacant =
           (ours == uncounted && theirs == uncounted) ||
           (theirs == 0 && i > 0 && i + 1 < words && word_at(block.copy, i - 1) == 0 && word_at(place, 1) == 0);

@@ -117,16 +117,22 @@ class Region {
     held_count = captured_.size() + added_.size();
     const std::size_t count = held_count + transients_.size();
     if (places.size() != count) forget_places(count);
+    const std::uint64_t losses = allocations_.losses();
+    const bool has_lost_none = losses_ == losses;
     Sighting called = {nullptr, 0, false};
     for (std::size_t i = 0; i < count; ++i) {
       if (i >= held_count) called.record = transients_[i - held_count];
       const Sighting& view = i < captured_.size() ? captured_[i]
                              : i < held_count     ? added_[i - captured_.size()]
                                                   : called;
-      update(places[i], view,
-             views == Views::alive ? &allocations_.adopt(*view.record) : allocations_.find(view.record, seen_));
+      Allocation* allocation = has_lost_none && places[i].record == view.record ? places[i].allocation : nullptr;
+      if (allocation == nullptr || views != Views::alive) {
+        allocation = views == Views::alive ? &allocations_.adopt(*view.record) : allocations_.find(view.record, seen_);
+      }
+      update(places[i], view, allocation);
       if (views == Views::alive) learn_extents(places[i], view);
     }
+    losses_ = losses;
     if (views == Views::alive) seen_ = allocations_.newest();
     if (!is_familiar()) familiar_[newest_familiar_++ % familiar_.size()] = anatomy_.signature() + options_signature_;
     weigh_places();
@@ -282,6 +288,7 @@ class Region {
   std::vector<Sighting> added_;
   std::vector<const Record*> transients_;
   Serial seen_ = 0;
+  std::uint64_t losses_ = 0;  // at the last locate()
   std::size_t kept_bytes_ = 0;
   std::size_t last_held_count_ = 0;
   std::size_t objects_ = 0;                    // given to also() so far in this run
