@@ -1,10 +1,24 @@
 #include "support/files.hpp"
 
+#include <sys/stat.h>
+
 #include <cerrno>
+#include <cstdlib>
 
 #include "support/error.hpp"
 
 namespace encore {
+
+const char* temporary_folder() {
+  const char* folder = std::getenv("TMPDIR");
+  return folder != nullptr && *folder != '\0' ? folder : "/tmp";
+}
+
+std::uint64_t file_size(const Descriptor& file, std::string_view what) {
+  struct stat facts {};
+  if (::fstat(file.get(), &facts) != 0) fail_system(text("cannot measure ", what));
+  return facts.st_size;
+}
 
 std::size_t read_at(const Descriptor& file, std::uint64_t offset, std::span<std::byte> to, std::string_view what) {
   std::size_t done = 0;

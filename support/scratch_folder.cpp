@@ -10,6 +10,7 @@
 #include <cstdlib>
 
 #include "support/error.hpp"
+#include "support/files.hpp"
 
 namespace encore {
 namespace {
@@ -52,8 +53,7 @@ std::string fresh_name() {
 }  // namespace
 
 ScratchFolder::ScratchFolder() {
-  const char* parent = std::getenv("TMPDIR");
-  path_ = std::filesystem::absolute(parent != nullptr && *parent != '\0' ? parent : "/tmp") / fresh_name();
+  path_ = std::filesystem::absolute(temporary_folder()) / fresh_name();
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0) fail_system("cannot create a pipe");
   life_ = Descriptor(ends[1]);

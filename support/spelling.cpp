@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstring>
 #include <numeric>
 #include <utility>
 #include <vector>
+
+#include "support/text.hpp"
 
 namespace encore {
 namespace {
@@ -28,6 +31,12 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 }  // namespace
 
 bool equal_but_for_case(std::string_view a, std::string_view b) { return std::ranges::equal(a, b, is_same_letter); }
+
+bool names_signal(std::string_view word, int signal) {
+  const char* name = ::sigabbrev_np(signal);
+  if (word == text(signal)) return true;
+  return name != nullptr && (equal_but_for_case(word, name) || equal_but_for_case(word, text("SIG", name)));
+}
 
 std::optional<std::string_view> nearest_spelling(std::string_view word, std::span<const std::string_view> names) {
   std::optional<std::string_view> nearest;

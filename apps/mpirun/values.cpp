@@ -6,6 +6,7 @@
 
 #include "support/duration.hpp"
 #include "support/error.hpp"
+#include "support/spelling.hpp"
 
 namespace encore::mpirun {
 namespace {
@@ -46,13 +47,10 @@ std::chrono::milliseconds parse_period(const char* option, Value word) {
 }
 
 int parse_stop_signal(Value word) {
-  std::string name = word;
-  for (char& letter : name) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
   std::string names;
   for (const int signal : {SIGUSR1, SIGUSR2, SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGALRM, SIGURG, SIGXCPU}) {
-    const char* known = ::sigabbrev_np(signal);
-    if (name == known || name == text("SIG", known) || name == text(signal)) return signal;
-    names += text(names.empty() ? "" : ", ", known);
+    if (names_signal(word, signal)) return signal;
+    names += text(names.empty() ? "" : ", ", ::sigabbrev_np(signal));
   }
   fail(ErrorClass::arg, "--stop-signal takes one of ", names, ", not '", word, "'");
 }

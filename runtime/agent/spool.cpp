@@ -16,8 +16,7 @@ constexpr std::uint64_t hole_bytes = 4 << 20;
 constexpr const char* spool_name = "the file for held output";
 
 Descriptor create_nameless_file() {
-  const char* folder = std::getenv("TMPDIR");
-  if (folder == nullptr || *folder == '\0') folder = "/tmp";
+  const char* folder = temporary_folder();
   Descriptor file(::open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600));
   if (file) return file;
   std::string path = text(folder, "/encore-output-XXXXXX");  // for a file system without O_TMPFILE

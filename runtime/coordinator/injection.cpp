@@ -7,7 +7,6 @@
 #include <cerrno>
 #include <charconv>
 #include <climits>
-#include <cstring>
 #include <numeric>
 
 #include "runtime/protocol/steps.hpp"
@@ -216,10 +215,7 @@ class SpecReader {
 
   [[nodiscard]] int signal_named(Word value) const {
     for (int signal = 1; signal <= SIGRTMAX; ++signal) {
-      const char* name = ::sigabbrev_np(signal);
-      const bool is_named =
-          name != nullptr && (equal_but_for_case(value, name) || equal_but_for_case(value, text("SIG", name)));
-      if (!is_named && value != text(signal)) continue;
+      if (!names_signal(value, signal)) continue;
       if (signal == SIGSTOP || signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU) {
         refuse(value, "that signal freezes a process; write stop: instead of kill:");
       }

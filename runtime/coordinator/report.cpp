@@ -11,19 +11,6 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-/// "rank 2" or "ranks 0-3, 7"
-std::string name_ranks(const std::set<int>& ranks) {
-  std::string list;
-  for (const int rank : ranks) {
-    if (!ranks.contains(rank - 1)) {
-      list += text(list.empty() ? "" : ", ", rank);
-    } else if (!ranks.contains(rank + 1)) {
-      list += text('-', rank);
-    }
-  }
-  return (ranks.size() == 1 ? "rank " : "ranks ") + list;
-}
-
 double in_milliseconds(std::chrono::microseconds time) { return static_cast<double>(time.count()) / 1000; }
 
 Json trace_as_json(const Trace& trace) {
@@ -51,6 +38,18 @@ Json trace_as_json(const Trace& trace) {
 }
 
 }  // namespace
+
+std::string name_ranks(const std::set<int>& ranks) {
+  std::string list;
+  for (const int rank : ranks) {
+    if (!ranks.contains(rank - 1)) {
+      list += text(list.empty() ? "" : ", ", rank);
+    } else if (!ranks.contains(rank + 1)) {
+      list += text('-', rank);
+    }
+  }
+  return (ranks.size() == 1 ? "rank " : "ranks ") + list;
+}
 
 std::string describe(const protocol::Incident& incident, std::chrono::microseconds duration) {
   const std::string cause = incident.ranks.empty() ? "the program asked for a rollback"

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,8 @@
 
 namespace encore::coordinator {
 
+/// "rank 2" or "ranks 0-3, 7"
+std::string name_ranks(const std::set<int>& ranks);
 /// The line that says how a recovery went.
 std::string describe(const protocol::Incident& incident, std::chrono::microseconds duration);
 

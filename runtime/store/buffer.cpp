@@ -3,13 +3,13 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <system_error>
 
 #include "support/error.hpp"
+#include "support/files.hpp"
 #include "support/headroom.hpp"
 #include "support/memory.hpp"
 
@@ -25,11 +25,7 @@ bool is_wasteful(std::uint64_t capacity, std::uint64_t bytes) { return capacity 
   fail(ErrorClass::no_mem, "too little memory for a checkpoint of ", bytes, " bytes: ", cause);
 }
 
-std::uint64_t size_of(const Descriptor& file) {
-  struct stat facts {};
-  if (::fstat(file.get(), &facts) != 0) fail_system("cannot measure a checkpoint buffer");
-  return facts.st_size;
-}
+std::uint64_t size_of(const Descriptor& file) { return file_size(file, "a checkpoint buffer"); }
 
 void cut(const Descriptor& file, std::uint64_t bytes) {
   if (::ftruncate(file.get(), static_cast<off_t>(bytes)) != 0) fail_system("cannot shrink a checkpoint buffer");

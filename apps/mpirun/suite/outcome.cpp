@@ -2,27 +2,13 @@
 
 #include <cmath>
 #include <map>
+#include <set>
 
+#include "runtime/coordinator/report.hpp"
 #include "support/printable.hpp"
 #include "support/text.hpp"
 
 namespace encore::suite {
-namespace {
-
-/// "ranks 0-3, 7", from sorted numbers.
-std::string list_ranks(const std::vector<std::size_t>& ranks) {
-  std::string list;
-  for (std::size_t at = 0; at < ranks.size(); ++at) {
-    if (at == 0 || ranks[at - 1] + 1 != ranks[at]) {
-      list += text(at == 0 ? "" : ", ", ranks[at]);
-    } else if (at + 1 == ranks.size() || ranks[at] + 1 != ranks[at + 1]) {
-      list += text('-', ranks[at]);
-    }
-  }
-  return (ranks.size() == 1 ? "rank " : "ranks ") + list;
-}
-
-}  // namespace
 
 Tally tally(const std::vector<Assessment>& assessments) {
   Tally counts{};
@@ -73,10 +59,10 @@ Words evidence(const Finding& finding) {
     lines.push_back("expected: " + shown(difference->expected));
     lines.push_back("got:      " + shown(difference->got));
   }
-  std::map<std::string, std::vector<std::size_t>> ranks_at;
-  for (std::size_t rank = 0; rank < finding.whereabouts.size(); ++rank)
-    ranks_at[finding.whereabouts[rank]].push_back(rank);
-  for (const auto& [place, ranks] : ranks_at) lines.push_back(text(list_ranks(ranks), ": ", printable(place)));
+  std::map<std::string, std::set<int>> ranks_at;
+  for (int rank = 0; rank < std::ssize(finding.whereabouts); ++rank) ranks_at[finding.whereabouts[rank]].insert(rank);
+  for (const auto& [place, ranks] : ranks_at)
+    lines.push_back(text(coordinator::name_ranks(ranks), ": ", printable(place)));
   for (const std::string& line : finding.log) lines.push_back("| " + printable(line));
   if (!finding.advice.empty()) lines.push_back(printable(finding.advice));
   return lines;

@@ -1,7 +1,6 @@
 #include "runtime/store/disk/image_file.hpp"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
@@ -86,9 +85,7 @@ void read_file(const Folder& folder, const std::string& name, const ImageFile& e
   const std::string path = folder.path_of(name);
   const Descriptor file = folder.find_file(name);
   if (!file) throw Damage(path, "is missing");
-  struct stat facts {};
-  if (::fstat(file.get(), &facts) != 0) fail_system("cannot measure " + path);
-  const std::uint64_t bytes = facts.st_size;
+  const std::uint64_t bytes = file_size(file, path);
   if (bytes != expected.file_bytes) throw Damage(path, text("has ", bytes, " bytes instead of ", expected.file_bytes));
 
   Checksum checksum;

@@ -1,7 +1,5 @@
 #include "runtime/store/disk/stored_epoch.hpp"
 
-#include <sys/stat.h>
-
 #include "runtime/store/disk/damage.hpp"
 #include "runtime/store/disk/image_file.hpp"
 #include "runtime/store/disk/layout.hpp"
@@ -14,9 +12,7 @@ Manifest read_manifest(const Folder& folder) {
   const std::string path = folder.path_of(manifest_name);
   const Descriptor file = folder.find_file(manifest_name);
   if (!file) throw Damage(path, "is missing");
-  struct stat facts {};
-  if (::fstat(file.get(), &facts) != 0) fail_system("cannot measure " + path);
-  const std::uint64_t bytes = facts.st_size;
+  const std::uint64_t bytes = file_size(file, path);
   if (bytes > max_manifest_bytes) throw Damage(path, text("has more than ", max_manifest_bytes, " bytes"));
   std::string written(bytes, '\0');
   written.resize(read_at(file, 0, std::as_writable_bytes(std::span(written)), path));
