@@ -2,7 +2,7 @@
 encore_layer(runtime USES encore_transport)
 get_target_property(launcher_sources encore_runtime SOURCES)
 set(rank_sources ${launcher_sources})
-list(FILTER rank_sources EXCLUDE REGEX "/runtime/(agent|coordinator|store/disk)/[^/]*$")
+list(FILTER rank_sources EXCLUDE REGEX "/runtime/(agent|coordinator|launch|protocol/cluster|store/disk|store/redundancy)/")
 list(REMOVE_ITEM launcher_sources ${rank_sources})
 set_target_properties(encore_runtime PROPERTIES SOURCES "${rank_sources}")
 

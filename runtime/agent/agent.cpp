@@ -19,6 +19,14 @@ bool has_child_in_group(pid_t group) {
   return ::waitid(P_PGID, group, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
+runtime::NodeSize alone(int ranks) { return {ranks, 1, ranks, ranks}; }
+
+transport::Network loopback() {
+  transport::Network network;
+  if (::getentropy(network.key.data(), network.key.size()) != 0) fail_system("cannot get random bytes");
+  return network;
+}
+
 }  // namespace
 
 Agent::Agent(EventLoop& loop, Console& console, Supervisor& supervisor, NodePlan plan)
@@ -28,7 +36,7 @@ Agent::Agent(EventLoop& loop, Console& console, Supervisor& supervisor, NodePlan
       plan_(std::move(plan)),
       open_files_(reserve_descriptors(static_cast<int>(plan_.sections.size()), plan_.holds_output)),
       placement_(place_ranks(static_cast<int>(plan_.sections.size()), plan_.bind_to, inherited_cpus())),
-      memory_(static_cast<int>(plan_.sections.size())),
+      memory_(alone(static_cast<int>(plan_.sections.size())), loopback()),
       checkpoints_(memory_.board(), static_cast<int>(plan_.sections.size())),
       switchboard_(loop, *this, memory_, checkpoints_),
       hang_timer_(loop, [this] { look_for_hangs(); }),
@@ -76,6 +84,7 @@ void Agent::interrupt_all(int signal) {
 
 void Agent::release() {
   if (holdback_) holdback_->roll_back();
+  publish_cards();
   memory_.release();
 }
 
@@ -118,6 +127,7 @@ void Agent::report() {
     const auto ending = slot.process && !slot.has_ended ? slot.process->ending(is_complete) : std::nullopt;
     if (!ending) continue;
     slot.has_ended = true;
+    slot.card.clear();
     switchboard_.hang_up(rank);
     if (ending->signal != 0) slot.process->kill_remains();
     console_.catch_up(writer(rank));
@@ -143,6 +153,7 @@ Switchboard::Welcome Agent::seat(const runtime::Ticket& ticket, pid_t pid, Descr
   const bool joins_recovery = supervisor_.connected(rank);
   const runtime::Seat seat{.rank = rank,
                            .size = size(),
+                           .slot = rank,
                            .app_number = plan_.sections[rank],
                            .has_own_core = placement_.has_own_core,
                            .generation = memory_.board().commit().verdict().generation(),
@@ -156,7 +167,20 @@ Switchboard::Welcome Agent::seat(const runtime::Ticket& ticket, pid_t pid, Descr
 void Agent::hear(int rank, const protocol::Notice& notice) {
   if (notice.kind == protocol::NoticeKind::resilient) slots_[rank].process->watch_closely();
   if (notice.kind == protocol::NoticeKind::aborting) console_.catch_up(writer(rank));
+  if (notice.kind == protocol::NoticeKind::card) {
+    slots_[rank].card = notice.text;
+    if (memory_.board().released() == memory_.board().commit().verdict().generation()) publish_cards();
+    memory_.segment().wake_all();
+  }
   supervisor_.notified(rank, notice);
+}
+
+void Agent::publish_cards() {
+  for (int rank = 0; rank < size(); ++rank) {
+    const Slot& slot = slots_[rank];
+    const auto serial = static_cast<std::uint32_t>(slot.card.empty() ? 0 : slot.incarnation + 1);
+    memory_.directory().set_card(ProcessId{rank}, {serial, slot.card});
+  }
 }
 
 void Agent::on_hint() {

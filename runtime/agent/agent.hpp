@@ -87,10 +87,12 @@ class Agent : private Switchboard::Host {
     bool has_ended = false;
     Frost frost = Frost::unexplained;
     bool has_hung = false;
+    std::string card{};
   };
 
   Switchboard::Welcome seat(const runtime::Ticket& ticket, pid_t pid, Descriptor life_sign) override;
   void hear(int rank, const protocol::Notice& notice) override;
+  void publish_cards();
   void on_hint();
   void look_for_hangs();
   void dismiss(int rank);

@@ -59,9 +59,9 @@ void Switchboard::greet(Line& line, control::Frame hello) {
   if (ticket.secret != secret_) fail(ErrorClass::other, "ENCORE_AGENT does not hold this job's secret");
   const Welcome welcome = host_.seat(ticket, line.channel->peer_pid(), std::move(hello.files[0]));
   line.rank = ticket.rank;
-  std::vector<int> files{memory_.board_file().get(), memory_.segment().file().get(),
+  std::vector<int> files{memory_.board_file().get(), memory_.segment().file().get(), memory_.directory().file().get(),
                          checkpoints_.catalog().file().get()};
-  for (const Descriptor& buffer : checkpoints_.buffers(ticket.rank)) files.push_back(buffer.get());
+  for (const Descriptor& buffer : checkpoints_.buffers(welcome.seat.slot)) files.push_back(buffer.get());
   if (welcome.seat.has_probes) files.push_back(welcome.probes);
   if (welcome.seat.marks_output) files.push_back(welcome.marks.get());
   // If the process has died meanwhile, its death is reported in the usual way.

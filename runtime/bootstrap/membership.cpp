@@ -26,11 +26,12 @@ using protocol::NoticeKind;
 class SeatedMember : public Membership {
  public:
   SeatedMember(const Seat& seat, NodeMemory memory, store::Catalog catalog, store::BufferFiles buffers)
-      : seat_(seat), memory_(std::move(memory)), store_(std::move(catalog), seat.rank, std::move(buffers)) {}
+      : seat_(seat), memory_(std::move(memory)), store_(std::move(catalog), seat.slot, std::move(buffers)) {}
 
   [[nodiscard]] const Seat& seat() const final { return seat_; }
   protocol::Board& board() final { return memory_.board(); }
   const shm::Segment& segment() final { return memory_.segment(); }
+  const transport::Directory& directory() final { return memory_.directory(); }
   store::RankStore& store() final { return store_; }
 
  protected:
@@ -44,7 +45,8 @@ class SeatedMember : public Membership {
 
 class LoneMember final : public SeatedMember {
  public:
-  LoneMember() : SeatedMember(Seat{}, NodeMemory(1), store::Catalog::create(1), store::create_buffer_files()) {}
+  LoneMember()
+      : SeatedMember(Seat{}, NodeMemory(NodeSize{}, {}), store::Catalog::create(1), store::create_buffer_files()) {}
 
   void tell(const Notice& notice) override {
     switch (notice.kind) {
@@ -74,12 +76,13 @@ class LoneMember final : public SeatedMember {
 
 class LaunchedMember final : public SeatedMember {
  public:
-  static constexpr std::size_t usual_files = 6;
+  static constexpr std::size_t usual_files = 7;
 
   /// `files` are those of the welcome.
   LaunchedMember(const Seat& seat, std::vector<Descriptor> files, control::Channel agent, std::string secret)
-      : SeatedMember(seat, NodeMemory(std::move(files[0]), std::move(files[1])), store::Catalog(std::move(files[2])),
-                     {std::move(files[3]), std::move(files[4]), std::move(files[5])}),
+      : SeatedMember(seat, NodeMemory(std::move(files[0]), std::move(files[1]), std::move(files[2])),
+                     store::Catalog(std::move(files[3])),
+                     {std::move(files[4]), std::move(files[5]), std::move(files[6])}),
         agent_(std::move(agent)),
         secret_(std::move(secret)) {
     if (seat.has_probes) probes_.emplace(std::move(files[usual_files]));

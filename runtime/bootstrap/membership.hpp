@@ -9,6 +9,7 @@
 #include "runtime/protocol/notice.hpp"
 #include "runtime/store/rank_store.hpp"
 #include "support/ids.hpp"
+#include "transport/directory.hpp"
 #include "transport/shm/segment.hpp"
 
 namespace encore::runtime {
@@ -22,6 +23,7 @@ struct Pace {
 struct Seat {
   int rank = 0;
   int size = 1;
+  int slot = 0;                 // its place in the node's segment, catalog and probes
   int app_number = 0;           // which `a : b` section started it
   bool has_own_core = true;     // the ranks do not outnumber the cores
   Generation generation{};      // the generation that this process starts in
@@ -41,6 +43,7 @@ class Membership {
   [[nodiscard]] virtual const Seat& seat() const = 0;
   virtual protocol::Board& board() = 0;
   virtual const shm::Segment& segment() = 0;
+  virtual const transport::Directory& directory() = 0;
   virtual store::RankStore& store() = 0;
   /// Null unless the seat has them.
   [[nodiscard]] virtual const Probes* probes() const { return nullptr; }

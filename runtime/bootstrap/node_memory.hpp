@@ -6,21 +6,33 @@
 #include "runtime/protocol/board.hpp"
 #include "support/descriptor.hpp"
 #include "support/memory.hpp"
+#include "transport/directory.hpp"
 #include "transport/shm/segment.hpp"
 
 namespace encore::runtime {
 
+struct NodeSize {
+  int job_ranks = 1;
+  int job_nodes = 1;
+  int usual_ranks = 1;  // on this node
+  int most_ranks = 1;   // that it may come to have, if others are lost
+};
+
 class NodeMemory {
  public:
   /// Creates it for a new job.
-  explicit NodeMemory(int ranks)
-      : board_(create_memory_file("encore-board", sizeof(protocol::Board))), segment_(shm::Segment::create(ranks)) {}
+  NodeMemory(const NodeSize& size, const transport::Network& network)
+      : board_(create_memory_file("encore-board", sizeof(protocol::Board))),
+        segment_(shm::Segment::create(size.most_ranks, size.usual_ranks)),
+        directory_(transport::Directory::create(size.job_ranks, size.job_nodes, network)) {}
   /// Attaches to the agent's.
-  NodeMemory(Descriptor board, Descriptor segment) : board_(std::move(board)), segment_(std::move(segment)) {}
+  NodeMemory(Descriptor board, Descriptor segment, Descriptor directory)
+      : board_(std::move(board)), segment_(std::move(segment)), directory_(std::move(directory)) {}
 
   [[nodiscard]] protocol::Board& board() const { return *board_.at<protocol::Board>(0); }
   [[nodiscard]] const Descriptor& board_file() const { return board_.file(); }
   [[nodiscard]] const shm::Segment& segment() const { return segment_; }
+  [[nodiscard]] const transport::Directory& directory() const { return directory_; }
 
   // The three answers that ranks get.
 
@@ -44,6 +56,7 @@ class NodeMemory {
  private:
   SharedMemory board_;
   shm::Segment segment_;
+  transport::Directory directory_;
 };
 
 }  // namespace encore::runtime

@@ -25,8 +25,8 @@ Ticket parse_ticket(std::string_view written);
 
 enum class FrameType : std::uint16_t {
   hello,    // a ticket; files: the life sign
-  welcome,  // files: the board, the segment, the catalog, the rank's three buffers, and if the seat says so the
-            // probes and a pipe for output marks
+  welcome,  // files: the board, the segment, the directory, the catalog, the rank's three buffers, and if the seat
+            // says so the probes and a pipe for output marks
   refusal,  // the reason
   notice,
 };

@@ -10,6 +10,7 @@
 #include "runtime/agent/binding.hpp"
 #include "runtime/bootstrap/membership.hpp"
 #include "runtime/coordinator/injection.hpp"
+#include "runtime/launch/hosts.hpp"
 #include "runtime/protocol/recovery.hpp"
 #include "runtime/store/disk/settings.hpp"
 
@@ -36,6 +37,7 @@ struct DiskOptions {
 struct Job {
   std::vector<Section> sections;
   Variables variables;  // over mpirun's own
+  launch::Hosts hosts;
   agent::BindTo bind_to = agent::BindTo::share;
   bool tags_output = false;
   bool holds_output = false;  // until it is committed

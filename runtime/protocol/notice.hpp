@@ -19,6 +19,8 @@ enum class NoticeKind : std::uint8_t {
   tripped,                // it waits at a tripwire of --inject; value: its index
   checkpoint_refused,     // sent by rank 0 alone; text: the reason
   stopping,               // it has committed an epoch since the board asked for a stop, and waits to be killed
+  card,                   // from MPI_Init, if it uses the network; text: its address there
+  voted,                  // on one of several nodes, it was the last to vote
 };
 
 struct Notice {

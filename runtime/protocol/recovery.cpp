@@ -42,6 +42,8 @@ void Recovery::notified(int rank, const Notice& notice) {
   const bool is_heard = member.phase != Phase::doomed && member.phase != Phase::stranded;
   switch (notice.kind) {
     case NoticeKind::resilient: any_used_stages_ = true; break;
+    case NoticeKind::card:
+    case NoticeKind::voted:
     case NoticeKind::tripped: break;
     case NoticeKind::checkpoint_refused: say("checkpoint failed: " + notice.text); break;
     case NoticeKind::prologue_communicated:

@@ -16,9 +16,9 @@
 namespace encore::control {
 
 /// Covers the frames and all that they carry. Both sides must have the same.
-inline constexpr std::uint16_t wire_version = 2;
+inline constexpr std::uint16_t wire_version = 3;
 inline constexpr std::size_t max_payload_bytes = 4096;
-inline constexpr std::size_t max_files = 8;
+inline constexpr std::size_t max_files = 12;
 
 struct Frame {
   std::uint16_t type = 0;

@@ -11,7 +11,7 @@
 
 namespace encore::shm {
 
-inline constexpr std::uint32_t layout_version = 1;
+inline constexpr std::uint32_t layout_version = 2;
 inline constexpr int max_processes = 1024;
 
 inline constexpr std::size_t inline_bytes = 32;
@@ -67,6 +67,7 @@ struct alignas(isolation_bytes) Mailbox {
 struct SegmentHead {
   std::uint32_t version;
   std::int32_t processes;
+  std::int32_t usual_processes;
 };
 
 }  // namespace encore::shm

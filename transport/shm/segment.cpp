@@ -28,46 +28,46 @@ std::size_t bulk_offset(int processes, int owner) {
   return round_up(mailboxes_offset + processes * sizeof(Mailbox), page_bytes) + owner * bulk_bytes;
 }
 
-std::size_t ring_offset(int processes, int sender, int receiver) {
-  const std::size_t index = static_cast<std::size_t>(receiver) * processes + sender;
-  return bulk_offset(processes, processes) + index * ring_stride(processes);
+std::size_t ring_offset(const SegmentHead& head, int sender, int receiver) {
+  const std::size_t index = static_cast<std::size_t>(receiver) * head.processes + sender;
+  return bulk_offset(head.processes, head.processes) + index * ring_stride(head.usual_processes);
 }
 
-int checked_processes(const SharedMemory& memory) {
+SegmentHead checked_head(const SharedMemory& memory) {
   if (memory.size() < sizeof(SegmentHead) || memory.at<SegmentHead>(0)->version != layout_version) {
     fail(ErrorClass::other, "mpirun and libmpi come from different versions of Encore; use the mpirun of this libmpi");
   }
-  return memory.at<SegmentHead>(0)->processes;
+  return *memory.at<SegmentHead>(0);
 }
 
 }  // namespace
 
-Segment Segment::create(int processes) {
+Segment Segment::create(int processes, int usual) {
   if (processes < 1 || processes > max_processes) {
     fail(ErrorClass::arg, "a node holds 1 to ", max_processes, " ranks, not ", processes);
   }
-  Descriptor file = create_memory_file("encore-messages", ring_offset(processes, 0, processes));
-  const SegmentHead head{layout_version, processes};
+  const SegmentHead head{layout_version, processes, usual > 0 ? usual : processes};
+  Descriptor file = create_memory_file("encore-messages", ring_offset(head, 0, processes));
   if (::pwrite(file.get(), &head, sizeof head, 0) != sizeof head) fail_system("cannot write to shared memory");
   return Segment(std::move(file));
 }
 
 Segment::Segment(Descriptor file)
     : memory_(std::move(file)),
-      processes_(checked_processes(memory_)),
-      ring_cells_(cells_for(processes_)),
-      ring_bytes_(bytes_for(processes_)),
+      head_(checked_head(memory_)),
+      ring_cells_(cells_for(head_.usual_processes)),
+      ring_bytes_(bytes_for(head_.usual_processes)),
       mailboxes_(memory_.at<Mailbox>(mailboxes_offset)) {}
 
 Ring Segment::ring(ProcessId sender, ProcessId receiver) const {
-  const std::size_t head = ring_offset(processes_, number(sender), number(receiver));
+  const std::size_t head = ring_offset(head_, number(sender), number(receiver));
   const std::size_t cells = head + sizeof(RingHead);
   return {memory_.at<RingHead>(head), memory_.at<Cell>(cells),
           memory_.at<std::byte>(cells + ring_cells_ * sizeof(Cell))};
 }
 
 std::byte* Segment::pool(ProcessId owner) const {
-  return memory_.at<std::byte>(bulk_offset(processes_, number(owner)));
+  return memory_.at<std::byte>(bulk_offset(processes(), number(owner)));
 }
 
 std::byte* Segment::stage(ProcessId owner, unsigned slot) const {
@@ -75,9 +75,9 @@ std::byte* Segment::stage(ProcessId owner, unsigned slot) const {
 }
 
 void Segment::reset() const {
-  for (int receiver = 0; receiver < processes_; ++receiver) {
+  for (int receiver = 0; receiver < processes(); ++receiver) {
     Mailbox& box = mailboxes_[receiver];
-    for (int sender = 0; sender < processes_; ++sender) {
+    for (int sender = 0; sender < processes(); ++sender) {
       // A sender sets its bit before its first packet, so a ring without the bit is untouched.
       if ((box.senders[sender / 64].load(std::memory_order_relaxed) >> (sender % 64) & 1) == 0) continue;
       const Ring used = ring(ProcessId{sender}, ProcessId{receiver});
@@ -93,7 +93,7 @@ void Segment::reset() const {
 }
 
 void Segment::wake_all() const {
-  for (int owner = 0; owner < processes_; ++owner) {
+  for (int owner = 0; owner < processes(); ++owner) {
     mailboxes_[owner].asleep.store(0);
     futex_wake_all(mailboxes_[owner].asleep);
   }

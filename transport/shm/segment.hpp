@@ -28,13 +28,14 @@ inline void wake(Mailbox& mailbox) {
 
 class Segment {
  public:
-  /// For 1 to max_processes processes.
-  static Segment create(int processes);
+  /// With slots for 1 to max_processes processes. The rings are sized for `usual` of them, or for all.
+  static Segment create(int processes, int usual = 0);
   /// Attaches to a segment that create() made, and checks its version.
   explicit Segment(Descriptor file);
 
   [[nodiscard]] const Descriptor& file() const { return memory_.file(); }
-  [[nodiscard]] int processes() const { return processes_; }
+  /// Its slots. Here a ProcessId is a slot, and some may be empty.
+  [[nodiscard]] int processes() const { return head_.processes; }
   /// Both are powers of two. They shrink as the job grows, which bounds the memory of a rank that talks to all.
   [[nodiscard]] std::uint32_t ring_cells() const { return ring_cells_; }
   [[nodiscard]] std::uint32_t ring_bytes() const { return ring_bytes_; }
@@ -52,7 +53,7 @@ class Segment {
 
  private:
   SharedMemory memory_;
-  int processes_;
+  SegmentHead head_;
   std::uint32_t ring_cells_;
   std::uint32_t ring_bytes_;
   Mailbox* mailboxes_;
