@@ -9,11 +9,15 @@ add_custom_command(
   VERBATIM)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_executable(mpirun ${sources} call_names.hpp)
-target_include_directories(mpirun PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(mpirun PRIVATE encore_launcher CLI11::CLI11 nlohmann_json::nlohmann_json)
+list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
+add_library(mpirun_parts STATIC ${sources} call_names.hpp)
+target_include_directories(mpirun_parts PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(mpirun_parts PUBLIC encore_launcher PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 # Jobs are run by encore_launcher. What is here parses and formats, and would take far longer to optimize than to run.
-target_compile_options(mpirun PRIVATE -O0)
-set_target_properties(mpirun PROPERTIES UNITY_BUILD ON)
+target_compile_options(mpirun_parts PUBLIC -O0)
+set_target_properties(mpirun_parts PROPERTIES UNITY_BUILD ON)
+
+add_executable(mpirun main.cpp)
+target_link_libraries(mpirun PRIVATE mpirun_parts)
 add_custom_command(TARGET mpirun POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink mpirun $<TARGET_FILE_DIR:mpirun>/mpiexec)

@@ -7,12 +7,14 @@
 #include <climits>
 #include <span>
 
+#include "apps/mpirun/host_values.hpp"
 #include "apps/mpirun/suite_options.hpp"
 #include "apps/mpirun/values.hpp"
 #include "call_names.hpp"
+#include "runtime/launch/host_choice.hpp"
 #include "support/duration.hpp"
 #include "support/error.hpp"
-#include "transport/shm/layout.hpp"
+#include "transport/directory.hpp"
 
 namespace encore::mpirun {
 namespace {
@@ -37,6 +39,7 @@ class Parser {
     app_.get_formatter()->label("OPTIONS", "options] program [arguments] [: [options] program [arguments] ...");
     declare_section_options();
     declare_job_options();
+    declare_host_options();
     declare_fault_options();
     declare_checkpoint_options();
     declare_suite_options();
@@ -54,10 +57,9 @@ class Parser {
     } catch (const CLI::CallForVersion& version) {
       return {{}, {}, text(version.what(), '\n')};
     }
-    const int ranks = count_ranks(job_);
-    if (ranks > shm::max_processes)
-      fail(ErrorClass::arg, "a node holds at most ", shm::max_processes, " ranks, not ", ranks);
-    read_injections({ranks, call_names, runs_suite_ || !job_.disk.store.path.empty()});
+    const std::vector<int> ranks = launch::choose_hosts(hosts_, job_.hosts);
+    for (std::size_t index = 0; index < ranks.size(); ++index) job_.sections[index].ranks = ranks[index];
+    read_injections({count_ranks(job_), call_names, runs_suite_ || !job_.disk.store.path.empty()});
     if (runs_suite_) return {{}, complete_suite(suite_, job_, phrases_), ""};
     refuse_suite_options(phrases_);
     if (job_.traces && !job_.report_path) fail(ErrorClass::arg, "--trace needs --report");
@@ -89,8 +91,11 @@ class Parser {
 
   void declare_section_options() {
     const char* group = "Section options";
-    declare(group, "-n,--np", "N", "Start N ranks (default 1)",
-            [this](Value word) { section_.ranks = parse_number("-n", word, 1, shm::max_processes); });
+    declare(group, "-n,--np", "N", "Start N ranks (default: one for each slot of the hosts, or 1)", [this](Value word) {
+      hosts_.sections.back().ranks = parse_number("-n", word, 1, transport::max_job_processes);
+    });
+    declare(group, "-H,--host,--hosts", "LIST", "Run on these hosts, such as a:2,b:2; repeatable",
+            [this](Value word) { launch::add_listed_hosts(hosts_.sections.back().hosts, "--host", word); });
     declare(group, "--env", "NAME VALUE", "Set a variable for this section",
             [this](Value word) { assign(section_.variables, word); });
     declare(group, "--wdir", "DIR", "Start in DIR", [this](Value word) { section_.directory = word; });
@@ -119,6 +124,30 @@ class Parser {
     app_.add_flag_callback("--trace", trace, "Add the epochs' times and each rank's calls to the report")->group(group);
     app_.add_flag("--oversubscribe")->description("Accepted; never needed")->group(group);
     app_.add_flag("--allow-run-as-root")->description("Accepted; never needed")->group(group);
+  }
+
+  void declare_host_options() {
+    const char* group = "Nodes";
+    declare(group, "-f,--hostfile,--machinefile", "FILE", "Run on its hosts: HOST, HOST:N or HOST slots=N on each line",
+            [this](Value word) { launch::add_hostfile(hosts_.hostfile, word); });
+    declare(group, "-N,--ppn,--npernode", "N", "Give each host N slots",
+            [this](Value word) { hosts_.ranks_per_node = parse_ranks_per_node("-ppn", word); });
+    declare(group, "--map-by", "HOW", "slot or core (fill each host in turn), node (deal ranks out) or ppr:N:node",
+            [this](Value word) { read_mapping(word, hosts_); });
+    declare(group, "--spare-hosts", "LIST", "Keep these hosts for the ranks of lost nodes",
+            [this](Value word) { launch::add_listed_hosts(hosts_.spares, "--spare-hosts", word); });
+    declare(group, "--iface", "NAME|SUBNET", "Use this network, such as ib0 or 10.1.0.0/16",
+            [this](Value word) { job_.hosts.interface = parse_interface(word); });
+    declare(group, "--launch-agent", "COMMAND", "Start agents with COMMAND HOST PROGRAM ARGS..., not ssh or srun",
+            [this](Value word) { job_.hosts.starter = parse_launch_agent(word); });
+    declare(group, "--launch-timeout", "TIME", "Fail if a host has not joined by then (default 30)",
+            [this](Value word) { job_.hosts.launch_timeout = parse_period("--launch-timeout", word); });
+    declare(group, "--fanout", "N", "The most children of an agent in the tree (default 16)",
+            [this](Value word) { job_.hosts.fanout = parse_number("--fanout", word, 1, max_fanout); });
+    declare(group, "--node-timeout", "TIME", "A node that is silent for this long is lost (default 3)",
+            [this](Value word) { job_.hosts.node_timeout = parse_period("--node-timeout", word); });
+    declare(group, "--redundancy", "SCHEME", "partner (default), rs:K to outlive any K nodes of a group, or none",
+            [this](Value word) { job_.hosts.redundancy = parse_redundancy(word); });
   }
 
   void declare_fault_options() {
@@ -191,6 +220,7 @@ class Parser {
     }
     if (!words.empty() && words.front() == "--") words = words.subspan(1);
     section_ = {};
+    hosts_.sections.emplace_back();
     std::reverse(options.begin(), options.end());  // as CLI11 wants them
     app_.parse(options);
 
@@ -211,7 +241,8 @@ class Parser {
     const std::string word = take();
     const std::string written = word.substr(0, word.find('='));
     const std::string name = written.substr(written.starts_with("--") ? 2 : 1);
-    if (name.size() > 1 && name[0] == 'n' && std::isdigit(static_cast<unsigned char>(name[1])) != 0) return "-" + name;
+    const bool is_count = name.size() > 1 && (name[0] == 'n' || name[0] == 'N');
+    if (is_count && std::isdigit(static_cast<unsigned char>(name[1])) != 0) return "-" + name;
     std::string spelled = (name.size() == 1 ? "-" : "--") + name;
     const CLI::Option* option = name.empty() ? nullptr : app_.get_option_no_throw(spelled);
     if (option == nullptr) fail(ErrorClass::arg, "unknown option ", written, "; see mpirun --help");
@@ -234,6 +265,7 @@ class Parser {
   CLI::App app_{"Runs an MPI job, and replaces its ranks when they die.", "mpirun"};
   coordinator::Job job_;
   Section section_;
+  launch::HostRequest hosts_;
   bool runs_suite_ = false;
   suite::Settings suite_;
   std::vector<Phrase> phrases_;

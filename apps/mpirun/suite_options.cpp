@@ -62,7 +62,7 @@ suite::Settings complete_suite(suite::Settings settings, const coordinator::Job&
       if (is_program && &phrase != &phrases.back()) settings.job_words.emplace_back(":");
     }
   }
-  if (!suite::has_program(settings) && !has_rank_count) {
+  if (!suite::has_program(settings) && !has_rank_count && job.hosts.names.empty()) {
     settings.sections.front().ranks = 4;
     settings.job_words.insert(settings.job_words.end(), {"-n", "4"});
   }

@@ -19,6 +19,9 @@ struct Starter {
 std::vector<std::string> words_to_start(const Starter& starter, const std::string& host,
                                         const std::vector<std::string>& program);
 
+/// Whether the command hands its words to a shell on the host, as ssh does.
+bool runs_remote_shell(const Starter& starter);
+
 /// Whether a process for `host` is started with no command in between, since that names this machine.
 bool starts_directly(const Starter& starter, const std::string& host);
 

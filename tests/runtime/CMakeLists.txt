@@ -1,2 +1,3 @@
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
 encore_test(runtime_test SOURCES ${sources} USES encore_launcher)
+add_subdirectory(launch)

@@ -80,7 +80,7 @@ class Options(LaunchTest):
         for words, text in (
             ("", "no program"),
             ("true :", "no program to run after ':'"),
-            ("-n 0 true", "-n takes a number from 1 to 1024, not '0'"),
+            ("-n 0 true", "-n takes a number from 1 to 1048576, not '0'"),
             ("-n -1 true", "not '-1'"),
             ("-n 99999999999 true", "-n takes a number"),
             ("-n 1000 true : -n 1000 true", "at most 1024 ranks"),
