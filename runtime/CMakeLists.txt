@@ -12,8 +12,11 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
 find_path(ZSTD_INCLUDE_DIR zstd.h REQUIRED)
 find_library(ZSTD_LIBRARY zstd REQUIRED)
+find_path(ISAL_INCLUDE_DIR isa-l/erasure_code.h REQUIRED)
+find_library(ISAL_LIBRARY isal REQUIRED)
 
 add_library(encore_launcher STATIC ${launcher_sources})
-target_include_directories(encore_launcher SYSTEM PRIVATE ${HWLOC_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR})
+target_include_directories(encore_launcher SYSTEM PRIVATE ${HWLOC_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR}
+  ${ISAL_INCLUDE_DIR})
 target_link_libraries(encore_launcher PUBLIC encore_runtime
-  PRIVATE ${HWLOC_LIBRARY} ${XXHASH_LIBRARY} ${ZSTD_LIBRARY} nlohmann_json::nlohmann_json)
+  PRIVATE ${HWLOC_LIBRARY} ${XXHASH_LIBRARY} ${ZSTD_LIBRARY} ${ISAL_LIBRARY} nlohmann_json::nlohmann_json)

@@ -1,3 +1,3 @@
-file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *_test.cpp redundancy/*.cpp)
 encore_test(runtime_test SOURCES ${sources} USES encore_launcher)
 add_subdirectory(launch)

@@ -34,12 +34,13 @@ class Vault {
     /// Of a rank that is here. It stays as it is until the task is done everywhere, or given up.
     virtual Image image(int rank, Epoch epoch) = 0;
     /// A file of at least `bytes` for the image of a rank that has moved here. Any earlier image of it is dropped.
+    /// The reference holds until install(), or until the task is given up.
     virtual const Descriptor& room_for(int rank, std::uint64_t bytes) = 0;
     /// That file is now its image of `epoch`.
     virtual void install(int rank, Epoch epoch) = 0;
 
     /// Messages between two nodes keep their order, and are lost only with one of the nodes. One message is `head`
-    /// followed by `body`.
+    /// followed by `body`, and both last only for the call.
     virtual void send(int node, std::string_view head, std::string_view body) = 0;
     /// While this is false, only short messages should be sent; advance() is called when it may have changed.
     [[nodiscard]] virtual bool has_room(int node) const = 0;
@@ -68,6 +69,7 @@ class Vault {
   /// Throws an Error if the message makes no sense, or if there is too little memory.
   virtual void receive(int node, std::string_view message) = 0;
   /// Does a few milliseconds of work at most. Returns whether to call it again without waiting for a message or room.
+  /// Any other call may leave work for it. It throws as receive() does.
   virtual bool advance() = 0;
 };
 
