@@ -4,12 +4,22 @@
 build_packages=(gcc g++ cmake ninja-build python3 libhwloc-dev libcli11-dev nlohmann-json3-dev libxxhash-dev libzstd-dev
   libisal-dev)
 test_packages=(libgtest-dev libgmock-dev libtrilinos-kokkos-dev)
+# For tests on clusters of network namespaces, which need root.
+network_packages=(iproute2 util-linux openssh-client)
+network_daemon_packages=(openssh-server munge slurmctld slurmd slurm-client libpmix-dev)
+network_soak_packages=(nftables vde2)
 lint_packages=(clang-format clang-tidy git mypy shellcheck)
 bench_packages=(iproute2 util-linux libtrilinos-kokkos-dev)
+
+policy_rc=/usr/sbin/policy-rc.d
 
 die() {
   echo "${0##*/}: $*" >&2
   exit 1
+}
+
+is_installed() {
+  [[ $(dpkg-query --show --showformat '${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]
 }
 
 # Installs those of the named packages that are missing. Without apt it names them and lets the build find out.
@@ -20,8 +30,7 @@ need_packages() {
   fi
   local package missing=() as_root=()
   for package; do
-    [[ $(dpkg-query --show --showformat '${db:Status-Status}\n' "$package" 2>/dev/null) =~ (^|$'\n')installed ]] ||
-      missing+=("$package")
+    is_installed "$package" || missing+=("$package")
   done
   ((${#missing[@]})) || return 0
 
@@ -35,4 +44,20 @@ need_packages() {
   "${as_root[@]}" apt-get update -qq || true
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "${missing[@]}" ||
     die "the packages could not be installed; $by_hand"
+}
+
+# Debian starts a daemon when its package is installed, unless policy-rc.d forbids that, as it does in containers. So
+# elsewhere these packages are only named.
+need_daemon_packages() {
+  local package verdict=0 missing=()
+  "$policy_rc" ssh start &>/dev/null || verdict=$?
+  if ((verdict == 101)); then
+    need_packages "$@"
+    return
+  fi
+  for package; do
+    is_installed "$package" || missing+=("$package")
+  done
+  ((${#missing[@]} == 0)) ||
+    echo "${0##*/}: some tests need ${missing[*]}; install these yourself, since that starts their daemons" >&2
 }

@@ -29,3 +29,11 @@ function(encore_mpi_test name)
     set_tests_properties(${name}.threaded.${ranks} PROPERTIES TIMEOUT 180)
   endforeach()
 endfunction()
+
+# encore_network_test(NAME FILE ...) is an encore_python_test that uses network.py, and is skipped without root.
+function(encore_network_test name)
+  encore_python_test(${ARGV})
+  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "\nOK \\(skipped=")
+endfunction()
+
+encore_network_test(harness_network test_network.py LABELS soak CONFIGURATIONS soak)

@@ -74,10 +74,10 @@ class Packages(InFolder):
         "env": 'shift; "$@"',
     }
 
-    def need(self, packages, tools):
+    def need(self, packages, tools, function="need_packages"):
         for name, script in tools.items():
             self.write(name, f"#!/bin/sh\n{script}\n").chmod(0o755)
-        script = f'set -euo pipefail; source "$1"; need_packages {packages}'
+        script = f'set -euo pipefail; source "$1"; policy_rc=policy; {function} {packages}'
         bash = shutil.which("bash")
         return jobs.command(bash, "-c", script, "build", LIB / "packages.sh", env={"PATH": str(self.folder)})
 
@@ -97,6 +97,12 @@ class Packages(InFolder):
         done = self.need("present unknown", self.DEBIAN | {"id": "echo 1000"})
         self.assertEqual(done.returncode, 1)
         self.assertRegex(done.stderr, "^build: .*no sudo.*apt-get install unknown\n$")
+
+    def test_daemons_are_installed_only_where_that_does_not_start_them(self):
+        for policy, installs in (({}, False), ({"policy": "exit 0"}, False), ({"policy": "exit 101"}, True)):
+            done = self.need("present unknown", self.DEBIAN | {"id": "echo 0"} | policy, "need_daemon_packages")
+            self.assertEqual((done.returncode, "apt-get install" in done.stdout), (0, installs))
+            self.assertEqual("some tests need unknown;" in done.stderr, not installs)
 
     def test_other_systems_are_told_the_names(self):
         done = self.need("first second", {})
