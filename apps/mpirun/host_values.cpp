@@ -25,7 +25,13 @@ int bits_of_address(Value word) {
 
 int parse_ranks_per_node(const char* option, Value word) { return parse_number(option, word, 1, shm::max_processes); }
 
-void read_mapping(Value word, launch::HostRequest& request) {
+void read_mapping(Value whole, launch::HostRequest& request) {
+  // Open MPI 5 spells --oversubscribe as a modifier, which may also stand alone.
+  const std::size_t modifier = whole.rfind(':');
+  const bool is_modified =
+      modifier != std::string::npos && equal_but_for_case(whole.substr(modifier), ":oversubscribe");
+  const std::string word = is_modified ? whole.substr(0, modifier) : whole;
+  if (word.empty()) return;
   const std::size_t last = word.rfind(':');
   const bool is_per_node = equal_but_for_case(word.substr(0, 4), "ppr:") && last > 3;
   if (is_per_node && equal_but_for_case(word.substr(last), ":node")) {
@@ -35,7 +41,7 @@ void read_mapping(Value word, launch::HostRequest& request) {
   } else if (equal_but_for_case(word, "slot") || equal_but_for_case(word, "core")) {
     request.order = launch::MapBy::slot;
   } else {
-    fail(ErrorClass::arg, "--map-by takes one of slot, core, node, ppr:N:node, not ", launch::cited(word),
+    fail(ErrorClass::arg, "--map-by takes one of slot, core, node, ppr:N:node, not ", launch::cited(whole),
          "; within a node, --bind-to places the ranks");
   }
 }

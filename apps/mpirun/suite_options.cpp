@@ -49,7 +49,7 @@ suite::Settings complete_suite(suite::Settings settings, const coordinator::Job&
   const auto append = [](suite::Words& to, const Phrase& phrase) {
     to.insert(to.end(), phrase.words.begin(), phrase.words.end());
   };
-  bool has_rank_count = false;
+  bool has_rank_count = job.sections.front().ranks > 1 || !job.hosts.names.empty();
   for (const Phrase& phrase : phrases) {
     refuse_conflict(phrase, job);
     has_rank_count = has_rank_count || phrase.option.starts_with("-n") || phrase.option == "--np";
@@ -62,7 +62,7 @@ suite::Settings complete_suite(suite::Settings settings, const coordinator::Job&
       if (is_program && &phrase != &phrases.back()) settings.job_words.emplace_back(":");
     }
   }
-  if (!suite::has_program(settings) && !has_rank_count && job.hosts.names.empty()) {
+  if (!suite::has_program(settings) && !has_rank_count) {
     settings.sections.front().ranks = 4;
     settings.job_words.insert(settings.job_words.end(), {"-n", "4"});
   }

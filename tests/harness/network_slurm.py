@@ -41,7 +41,7 @@ class Slurm:
         """Nodes claim that many processors, by default the machine's. `settings` are more lines of slurm.conf."""
         net.need("munged", "slurmctld", "slurmd", "srun")
         self.net = net
-        nodes = f"NodeName={','.join(net.nodes)} CPUs={cpus or os.cpu_count()}"
+        nodes = f"NodeName={','.join(net.nodes)} CPUs={cpus or os.cpu_count()} RealMemory=1000"
         net.configure(f"mkdir -p /run/munge {FOLDER}/state && mungekey --create --keyfile /run/munge/key")
         net.file(f"{FOLDER}/slurm.conf").write_text(f"{nodes}{SETTINGS}{settings}\n")
         # slurmd wants this plugin named even though nothing calls it.

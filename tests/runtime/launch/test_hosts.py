@@ -55,6 +55,8 @@ class CommandLines(PlanTest):
         self.assert_places("--host a:2,b -n 7", "a a b a a b a")
         self.assert_places("--host a:3,b,c:2 --map-by node -n 8", "a b c a c a a b")
         self.assert_places("--host a:2,b:2 --map-by core", "a a b b")
+        self.assert_places("--host a:2,b:2 --map-by node:OVERSUBSCRIBE", "a b a b")
+        self.assert_places("--host a:2,b:2 --map-by :oversubscribe -n 5", "a a b b a")
 
     def test_ranks_per_node_replace_the_slots(self):
         for option in ("-ppn 2", "-N 2", "-N2", "--npernode 2", "--map-by ppr:2:node"):
@@ -103,6 +105,11 @@ class CommandLines(PlanTest):
     def test_the_fault_suite_hands_the_options_to_its_runs(self):
         line = "-H a:2,b -ppn 3 --map-by node --spare-hosts c --iface ib0 --launch-agent run --redundancy rs:1 -f hosts"
         self.assertEqual(self.plan(f"--fault-suite {line}", hostfile="a\nb")["runs"], [*line.split(), "prog"])
+
+    def test_the_suite_runs_the_examples_on_the_slots_or_else_on_four_ranks(self):
+        for line, added in (("", "-n 4"), ("-ppn 3", ""), ("-H localhost:2", ""), ("-H a,b", "")):
+            done = command(program("launch_plan"), "--fault-suite", *line.split(), env=OUTSIDE_SLURM)
+            self.assertEqual(done.stdout.split(), f"runs {line} {added}".split(), done.stderr)
 
     def test_what_makes_no_sense_is_refused(self):
         for line, text in (

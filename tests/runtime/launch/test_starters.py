@@ -63,6 +63,17 @@ class Starters(unittest.TestCase):
         shown = self.net.output(*allocate, "sh", "-c", script).split()
         self.assertEqual(shown, ["names", "n1", "n2", "n3", "n1", *[str(os.cpu_count())] * 2])
 
+    def test_srun_in_allocations_of_other_shapes(self):
+        Slurm(self.net, cpus=4)
+        script = f"{shlex.join([str(PLAN), 'prog'])} | grep ^homes; {shlex.join(start_on('n2', 'hostname'))}"
+        for shape, homes in (
+            ("--ntasks=5", "0 0 0 0 1"),
+            ("--nodes=2 --mem=100 --exclusive", "0 0 0 0 1 1 1 1"),
+            ("--nodes=3 --ntasks-per-node=2 --cpus-per-task=2 --mem-per-cpu=10", "0 0 1 1 2 2"),
+        ):
+            shown = self.net.output("salloc", *shape.split(), "sh", "-c", script)
+            self.assertEqual(shown.split(), f"homes {homes} n2".split(), shape)
+
 
 if __name__ == "__main__":
     unittest.main()
