@@ -25,23 +25,22 @@ int bits_of_address(Value word) {
 
 int parse_ranks_per_node(const char* option, Value word) { return parse_number(option, word, 1, shm::max_processes); }
 
-void read_mapping(Value whole, launch::HostRequest& request) {
+void read_mapping(Value word, launch::HostRequest& request) {
   // Open MPI 5 spells --oversubscribe as a modifier, which may also stand alone.
-  const std::size_t modifier = whole.rfind(':');
-  const bool is_modified =
-      modifier != std::string::npos && equal_but_for_case(whole.substr(modifier), ":oversubscribe");
-  const std::string word = is_modified ? whole.substr(0, modifier) : whole;
-  if (word.empty()) return;
-  const std::size_t last = word.rfind(':');
-  const bool is_per_node = equal_but_for_case(word.substr(0, 4), "ppr:") && last > 3;
-  if (is_per_node && equal_but_for_case(word.substr(last), ":node")) {
-    request.ranks_per_node = parse_ranks_per_node("--map-by ppr:N:node", word.substr(4, last - 4));
-  } else if (equal_but_for_case(word, "node")) {
+  const std::size_t modifier = word.rfind(':');
+  const bool is_modified = modifier != std::string::npos && equal_but_for_case(word.substr(modifier), ":oversubscribe");
+  const std::string policy = is_modified ? word.substr(0, modifier) : word;
+  if (policy.empty()) return;
+  const std::size_t last = policy.rfind(':');
+  const bool is_per_node = equal_but_for_case(policy.substr(0, 4), "ppr:") && last > 3;
+  if (is_per_node && equal_but_for_case(policy.substr(last), ":node")) {
+    request.ranks_per_node = parse_ranks_per_node("--map-by ppr:N:node", policy.substr(4, last - 4));
+  } else if (equal_but_for_case(policy, "node")) {
     request.order = launch::MapBy::node;
-  } else if (equal_but_for_case(word, "slot") || equal_but_for_case(word, "core")) {
+  } else if (equal_but_for_case(policy, "slot") || equal_but_for_case(policy, "core")) {
     request.order = launch::MapBy::slot;
   } else {
-    fail(ErrorClass::arg, "--map-by takes one of slot, core, node, ppr:N:node, not ", launch::cited(whole),
+    fail(ErrorClass::arg, "--map-by takes one of slot, core, node, ppr:N:node, not ", launch::cited(word),
          "; within a node, --bind-to places the ranks");
   }
 }
