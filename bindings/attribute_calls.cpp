@@ -63,12 +63,13 @@ std::optional<void*> find_attribute(Job& job, const Communicator& comm, int keyv
   static constexpr int no_host = MPI_PROC_NULL;
   static constexpr int every_rank = MPI_ANY_SOURCE;
   static constexpr int yes = 1;
+  static constexpr int no = 0;
   static constexpr int last_code = MPI_ERR_LASTCODE;
   switch (keyval) {
     case MPI_TAG_UB: return address_of(mpi::max_tag);
     case MPI_HOST: return address_of(no_host);
     case MPI_IO: return address_of(every_rank);
-    case MPI_WTIME_IS_GLOBAL: return address_of(yes);
+    case MPI_WTIME_IS_GLOBAL: return address_of(job.membership->directory().nodes() == 1 ? yes : no);
     case MPI_LASTUSEDCODE: return address_of(last_code);
     case MPI_APPNUM: return address_of(job.membership->seat().app_number);
     case MPI_UNIVERSE_SIZE: return address_of(job.membership->seat().size);

@@ -74,13 +74,13 @@ inline int topology_kind_out(const mpi::Topology& topology) {
   return std::array{MPI_UNDEFINED, MPI_CART, MPI_GRAPH}[topology.index()];
 }
 
-/// All ranks of a job share one node.
-inline int color_of_split_type(int split_type) {
+/// Ranks are split by the node that they were launched on, so that a recovery changes no communicator (rule 8).
+inline int color_of_split_type(Job& job, int split_type) {
   if (split_type == MPI_UNDEFINED) return mpi::undefined;
   if (split_type != MPI_COMM_TYPE_SHARED) {
     fail(ErrorClass::arg, "split_type is ", split_type, "; Encore has MPI_COMM_TYPE_SHARED and MPI_UNDEFINED");
   }
-  return 0;
+  return job.membership->directory().place(ProcessId{job.membership->seat().rank}).home;
 }
 
 }  // namespace encore::bindings

@@ -4,17 +4,41 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <cstdlib>
 
 #include "support/log.hpp"
 
 namespace encore::bindings {
+namespace {
+
+/// Goes on the network if the job needs that, and tells the agent the address.
+mpi::Wiring wire_up(runtime::Membership& membership) {
+  const runtime::Seat& seat = membership.seat();
+  const transport::Directory& directory = membership.directory();
+  const bool is_forced = transport::is_network_forced();
+  std::optional<ofi::Station> station = std::exchange(process().station, std::nullopt);
+  if (!station && (directory.nodes() > 1 || (is_forced && seat.size > 1))) {
+    station = ofi::Station::open(directory.network().address);
+  }
+  if (station) membership.tell({protocol::NoticeKind::card, 0, station->card()});
+  return {.segment = membership.segment(),
+          .directory = directory,
+          .news = membership.board().news(),
+          .self = ProcessId{seat.rank},
+          .slot = seat.slot,
+          .generation = seat.generation,
+          .has_own_core = seat.has_own_core,
+          .is_network_forced = is_forced,
+          .station = std::move(station)};
+}
+
+}  // namespace
 
 ImmortalProcess immortal;
 
 Job::Job(std::unique_ptr<runtime::Membership> joined, mpi::Registry& registry, mpi::EngineLock& lock, int level)
     : membership(std::move(joined)),
-      core(registry, lock, membership->segment(), membership->board().news(), membership->seat().has_own_core,
-           [&board = membership->board()] { return board.reserve_unique(1); }),
+      core(registry, lock, wire_up(*membership), [&board = membership->board()] { return board.reserve_unique(1); }),
       participant(*membership, core),
       thread_level(level) {}
 
@@ -40,6 +64,8 @@ int initialize(const char* call, int required_thread_level) {
   if (required_thread_level == MPI_THREAD_MULTIPLE) self.lock.switch_on();
   self.owned_job = std::make_unique<Job>(std::move(membership), self.registry, self.lock, required_thread_level);
   self.job = self.owned_job.get();
+  // This runs before libfabric's destructors, which no thread of ours may meet.
+  static_cast<void>(std::atexit([] { process().owned_job->core.engine.halt(); }));
   self.tracer = self.job->participant.call_tracer();
   self.guards_calls = self.lock.is_on() || self.tracer != nullptr;
   const Entry counted(call);
@@ -51,6 +77,7 @@ void finalize(Job& job) {
     registry().communicators.find(handle)->attributes.clear(handle);
   }
   job.participant.finalize();
+  job.core.engine.halt();
   process().job = nullptr;
   if (process().tracer != nullptr) std::exchange(process().tracer, nullptr)->leave_call();
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <thread>
 
@@ -34,6 +35,7 @@ struct Process {
   mpi::EngineLock lock;
   mpi::Registry registry;
   std::unique_ptr<Job> owned_job;
+  std::optional<ofi::Station> station;  // MPI_Init takes this one, if it has been opened ahead
 };
 
 /// Never destroyed, so that a program may call MPI from its own destructors and exit handlers.

@@ -140,7 +140,7 @@ void Participant::recover() {
   knows_of_fault_ = false;
   deafness_ = {};
   verdict_ = board_.commit().verdict();
-  core_.restart();
+  core_.restart(generation_);
   if (!has_prologue_buffer_) core_.point_to_point.forget_buffer();
   state_.rewind(verdict_.epoch());
   state_.files.clear();

@@ -29,7 +29,7 @@ class OnNode {
   void reset() { rounds_.reset(); }
 
  private:
-  [[nodiscard]] std::int64_t round_bytes() const;
+  static std::int64_t round_bytes(const Communicator& comm);
   void reduce_in_slices(Communicator& comm, const Operands& operands, bool wants_result);
   void reduce_contributions(const Communicator& comm, const Operands& operands, std::int64_t offset,
                             const std::byte* mine, std::span<std::byte> result);

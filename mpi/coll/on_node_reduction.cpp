@@ -76,7 +76,7 @@ void OnNode::reduce_contributions(const Communicator& comm, const Operands& oper
 void OnNode::reduce_in_slices(Communicator& comm, const Operands& operands, bool wants_result) {
   const int me = comm.rank();
   const std::int64_t total = operands.input.bytes();
-  const std::int64_t slice_limit = round_bytes() / (comm.size() + 1) & -std::int64_t{cache_line_bytes};
+  const std::int64_t slice_limit = round_bytes(comm) / (comm.size() + 1) & -std::int64_t{cache_line_bytes};
   const std::int64_t rounds = (total - 1) / (slice_limit * comm.size()) + 1;
   const std::int64_t result_offset = Slices(0, (total - 1) / rounds + 1, comm.size()).slice_bytes * comm.size();
   Slices published;

@@ -1,14 +1,23 @@
 #include "mpi/coll/rounds.hpp"
 
+#include <algorithm>
+
 namespace encore::mpi {
 
 void Rounds::survey(Communicator& comm) {
+  if (!std::ranges::all_of(comm.peers().members(), [&](ProcessId member) { return places_.is_local(member); })) {
+    comm.collectives.slots = CollectiveState::Slots::unusable;
+    return;
+  }
   bool is_usable = comm.size() > 1;
+  bool has_own_cores = true;  // ranks that have moved in may differ from the rest
   for (const ProcessId member : comm.peers().members()) {
-    const auto& threading = segment_.mailbox(member).threading;
+    const auto& threading = mailbox_of(member).threading;
     engine_.wait_until([&] { return threading.load() != shm::Threading::unknown; });
     is_usable = is_usable && threading.load() == shm::Threading::one_at_a_time;
+    has_own_cores = has_own_cores && mailbox_of(member).has_own_core.load();
   }
+  comm.collectives.has_own_cores = has_own_cores;
   comm.collectives.slots = is_usable ? CollectiveState::Slots::usable : CollectiveState::Slots::unusable;
   wake(comm.peers());  // they may be waiting here for this process
 }
@@ -18,7 +27,7 @@ void Rounds::evict(unsigned slot, const Communicator& comm) {
   if (tenant.readers) {
     // Each reader has entered that round and leaves it without further help, so this wait is short.
     for (const ProcessId reader : tenant.readers->members()) {
-      const auto& reading = segment_.mailbox(reader).reading;
+      const auto& reading = mailbox_of(reader).reading;
       engine_.wait_until([&] { return reading.load(std::memory_order_acquire) != tags_[slot]; });
     }
   }
@@ -26,7 +35,7 @@ void Rounds::evict(unsigned slot, const Communicator& comm) {
 }
 
 inline void Rounds::wake(const Group& members) const {
-  for (const ProcessId member : members.members()) shm::wake(segment_.mailbox(member));
+  for (const ProcessId member : members.members()) shm::wake(mailbox_of(member));
 }
 
 void Rounds::exchange(Communicator& comm, std::int64_t total_bytes) {
@@ -48,14 +57,14 @@ void Rounds::exchange(Communicator& comm, std::int64_t total_bytes) {
   engine_.wait_until([&] {
     for (; awaited < members.size(); ++awaited) {
       if (awaited == comm.rank()) continue;
-      const shm::Slot& theirs = segment_.mailbox(members[awaited]).slots[slot];
+      const shm::Slot& theirs = mailbox_of(members[awaited]).slots[slot];
       if (theirs.tag.load(std::memory_order_acquire) != tag) return false;
       if (theirs.signature != signature) dissenter = awaited;
     }
     return true;
   });
   if (dissenter >= 0) [[unlikely]] {
-    const std::uint64_t their_bytes = segment_.mailbox(members[dissenter]).slots[slot].signature;
+    const std::uint64_t their_bytes = mailbox_of(members[dissenter]).slots[slot].signature;
     finish();
     fail(ErrorClass::truncate, "this rank gives ", total_bytes, " bytes but rank ", dissenter, " gives ", their_bytes,
          "; all ranks must make the same collective call, with the same amount");

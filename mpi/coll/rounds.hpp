@@ -18,12 +18,10 @@ class Rounds {
   static constexpr std::int64_t capacity_bytes = shm::stage_bytes;
 
   explicit Rounds(Engine& engine)
-      : engine_(engine), segment_(engine.segment()), mailbox_(segment_.mailbox(engine.self())) {}
+      : engine_(engine), segment_(engine.segment()), places_(engine.places()), mailbox_(engine.mailbox()) {}
 
-  [[nodiscard]] bool has_own_core() const { return engine_.has_own_core(); }
-
-  /// The same answer at every member. Slots serve one collective at a time, so a process with concurrent threads rules
-  /// them out. The first call waits until all members have started.
+  /// The same answer at every member. All must be on one node. Slots serve one collective at a time, so a process with
+  /// concurrent threads rules them out. The first call may wait until all members have started.
   bool can_serve(Communicator& comm) {
     if (comm.collectives.slots == CollectiveState::Slots::unknown) [[unlikely]] {
       survey(comm);
@@ -38,7 +36,7 @@ class Rounds {
       evict(slot, comm);
     }
     prepared_inline_ = bytes <= static_cast<std::int64_t>(shm::slot_inline_bytes);
-    return prepared_inline_ ? mailbox_.slots[slot].payload.data() : segment_.stage(engine_.self(), slot);
+    return prepared_inline_ ? mailbox_.slots[slot].payload.data() : stage_of(places_.self(), slot);
   }
 
   /// Publishes the contribution and waits for all others. Fails at every member unless their `total_bytes` agree.
@@ -46,7 +44,7 @@ class Rounds {
 
   /// A member's contribution to the last exchange.
   [[nodiscard]] const std::byte* contribution(ProcessId member) const {
-    return is_inline_ ? segment_.mailbox(member).slots[slot_].payload.data() : segment_.stage(member, slot_);
+    return is_inline_ ? mailbox_of(member).slots[slot_].payload.data() : stage_of(member, slot_);
   }
 
   /// Ends a collective: this rank reads no more.
@@ -62,12 +60,18 @@ class Rounds {
     Ref<Group> readers;
   };
 
+  [[nodiscard]] shm::Mailbox& mailbox_of(ProcessId member) const { return segment_.mailbox(places_.slot_of(member)); }
+  [[nodiscard]] std::byte* stage_of(ProcessId member, unsigned slot) const {
+    return segment_.stage(places_.slot_of(member), slot);
+  }
+
   void survey(Communicator& comm);
   void evict(unsigned slot, const Communicator& comm);
   void wake(const Group& members) const;
 
   Engine& engine_;
   const shm::Segment& segment_;
+  const transport::Places& places_;
   shm::Mailbox& mailbox_;
   std::array<Tenant, 2> tenants_;
   std::array<std::uint64_t, 2> tags_{};

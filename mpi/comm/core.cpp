@@ -2,14 +2,11 @@
 
 namespace encore::mpi {
 
-Core::Core(Registry& objects, EngineLock& lock, const shm::Segment& segment, const std::atomic<std::uint32_t>& news,
-           bool has_own_core, CommunicatorFactory::UniqueNumbers unique)
-    : registry(objects),
-      engine(segment, objects.self(), news, lock, has_own_core),
-      factory(collectives, std::move(unique)) {}
+Core::Core(Registry& objects, EngineLock& lock, Wiring wiring, CommunicatorFactory::UniqueNumbers unique)
+    : registry(objects), engine(std::move(wiring), lock), factory(collectives, std::move(unique)) {}
 
-void Core::restart() {
-  engine.restart();
+void Core::restart(Generation generation) {
+  engine.restart(generation);
   requests.clear();
   collectives.reset();
   // A communicator from before the loop may have a second handle from inside it, so the older ones go last.

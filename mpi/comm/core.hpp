@@ -1,9 +1,6 @@
 // All of a process's MPI state once it has joined a job, in the order in which the parts depend on each other.
 #pragma once
 
-#include <atomic>
-#include <cstdint>
-
 #include "mpi/coll/collectives.hpp"
 #include "mpi/comm/factory.hpp"
 #include "mpi/objects/registry.hpp"
@@ -16,12 +13,11 @@ namespace encore::mpi {
 
 struct Core {
   /// `objects` has joined the job already.
-  Core(Registry& objects, EngineLock& lock, const shm::Segment& segment, const std::atomic<std::uint32_t>& news,
-       bool has_own_core, CommunicatorFactory::UniqueNumbers unique);
+  Core(Registry& objects, EngineLock& lock, Wiring wiring, CommunicatorFactory::UniqueNumbers unique);
 
   /// Starts afresh, once the engine has abandoned its work and the transport has been reset. Requests are gone, and
   /// communicators that were made in the loop are stale.
-  void restart();
+  void restart(Generation generation);
 
   Registry& registry;
   Engine engine;

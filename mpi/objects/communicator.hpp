@@ -27,6 +27,7 @@ struct CollectiveState {
   std::uint32_t schedules = 0;
   std::uint32_t rounds = 0;
   Slots slots = Slots::unknown;
+  bool has_own_cores = false;  // known once the slots are usable
 };
 
 class Communicator : public RefCounted {

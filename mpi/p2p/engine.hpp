@@ -3,10 +3,14 @@
 
 #include <atomic>
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <vector>
 
 #include "mpi/p2p/engine_lock.hpp"
 #include "mpi/p2p/messenger.hpp"
+#include "transport/ofi/station.hpp"
+#include "transport/places.hpp"
 #include "transport/shm/endpoint.hpp"
 #include "transport/shm/idler.hpp"
 
@@ -39,15 +43,30 @@ class FaultObserver {
   ~FaultObserver() = default;
 };
 
+/// All that connects a process to its job.
+struct Wiring {
+  const shm::Segment& segment;
+  const transport::Directory& directory;
+  const std::atomic<std::uint32_t>& news;
+  ProcessId self;
+  int slot;
+  Generation generation;
+  bool has_own_core;
+  bool is_network_forced;               // all other processes count as remote
+  std::optional<ofi::Station> station;  // needed if any ever can
+};
+
 class Engine {
  public:
-  Engine(const shm::Segment& segment, ProcessId self, const std::atomic<std::uint32_t>& news, EngineLock& lock,
-         bool has_own_core);
+  Engine(Wiring wiring, EngineLock& lock);
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  ~Engine();
 
   Messenger& messenger() { return messenger_; }
   [[nodiscard]] const shm::Segment& segment() const { return endpoint_.segment(); }
-  [[nodiscard]] ProcessId self() const { return endpoint_.self(); }
-  [[nodiscard]] bool has_own_core() const { return has_own_core_; }
+  [[nodiscard]] const transport::Places& places() const { return places_; }
+  [[nodiscard]] shm::Mailbox& mailbox() const { return endpoint_.mailbox(); }
 
   void observe_faults(FaultObserver& observer) { observer_ = &observer; }
   /// True from the start until the first expect_news().
@@ -69,8 +88,10 @@ class Engine {
 
   /// Lets go of every transfer, task and buffer at once.
   void abandon();
-  /// Starts afresh on a transport that has been reset.
-  void restart() { endpoint_.reset(); }
+  /// Starts afresh on a segment that has been reset, with the places that the directory now gives.
+  void restart(Generation generation);
+  /// Stops all work in the background, once the job is complete or this process is exiting.
+  void halt();
 
  private:
   bool progress() {
@@ -83,9 +104,12 @@ class Engine {
 
   bool progress_rest(bool moved);
   void idle_with_threads(shm::Idler& idler);
+  void rest(shm::Idler& idler);
   void let_others_run();
 
+  transport::Places places_;
   shm::Endpoint endpoint_;
+  std::unique_ptr<Remote> remote_;
   Messenger messenger_;
   const std::atomic<std::uint32_t>& news_;
   std::uint32_t expected_news_ = UINT32_MAX;
@@ -93,7 +117,6 @@ class Engine {
   EngineLock& lock_;
   FaultObserver* observer_ = nullptr;
   std::vector<Task*> tasks_;
-  bool has_own_core_;
   shm::Patience patience_;
 };
 
@@ -111,7 +134,7 @@ template <typename Condition>
     } else if (lock_.is_on()) [[unlikely]] {
       idle_with_threads(idler);
     } else if (!idler.spin()) {
-      idler.rest();
+      rest(idler);
     }
   }
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "mpi/p2p/remote.hpp"
+
 namespace encore::mpi {
 namespace {
 
@@ -12,11 +14,10 @@ using Due = Transfer::Due;
 // so that one early message from every peer takes at most 2 MiB.
 std::int64_t eager_limit_for(int processes) { return std::clamp((2 << 20) / processes, 16 << 10, 128 << 10); }
 
-// The two ends of a rendezvous name their transfers by address. Only the process that made a name reads it.
-std::uint64_t name_of(const Transfer& transfer) { return reinterpret_cast<std::uintptr_t>(&transfer); }
-Transfer& named(std::uint64_t name) { return *reinterpret_cast<Transfer*>(name); }
+/// Marks the name in an offer whose data can go directly.
+constexpr std::uint64_t lent_bit = 1;
 
-Envelope envelope_in(const shm::Header& header) {
+Envelope envelope_in(const transport::Header& header) {
   return {Context{header[0]}, static_cast<int>(header[1] & UINT32_MAX), static_cast<int>(header[1] >> 32)};
 }
 
@@ -37,10 +38,12 @@ void fill(Arrival& arrival, std::span<const std::byte> piece) {
 
 }  // namespace
 
-Messenger::Messenger(shm::Endpoint& endpoint)
+Messenger::Messenger(shm::Endpoint& endpoint, const transport::Places& places, Remote* remote)
     : endpoint_(endpoint),
-      peers_(endpoint.segment().processes()),
-      eager_limit_bytes_(eager_limit_for(endpoint.segment().processes())) {}
+      places_(places),
+      remote_(remote),
+      peers_(places.processes()),
+      eager_limit_bytes_(eager_limit_for(places.processes())) {}
 
 void Messenger::abandon() {
   matcher_.clear();
@@ -64,6 +67,18 @@ void Messenger::start_send(Transfer& send, ProcessId peer, const Envelope& envel
   submit(send);
 }
 
+template <typename Fill>
+bool Messenger::try_send(ProcessId peer, Handler handler, const transport::Header& header, std::size_t bytes,
+                         Fill&& fill) {
+  return places_.is_local(peer) ? endpoint_.try_send(peer, handler, header, bytes, fill)
+                                : remote_->try_send(peer, handler, header, bytes, fill);
+}
+
+bool Messenger::is_congested(ProcessId peer) {
+  if (!places_.is_local(peer)) return remote_->is_congested(peer);
+  return endpoint_.segment().mailbox(places_.slot_of(peer)).congested.load(std::memory_order_relaxed);
+}
+
 [[gnu::noinline]] void Messenger::submit(Transfer& transfer) {
   Peer& peer = peers_[number(transfer.peer)];
   // An acceptance has no place in the order of messages, and the peer is idle until it comes.
@@ -76,17 +91,14 @@ void Messenger::start_send(Transfer& send, ProcessId peer, const Envelope& envel
 
 /// Returns whether all that was due is on the wire.
 bool Messenger::push(Transfer& transfer) {
-  const std::uint64_t name = name_of(transfer);
-  if (transfer.due == Due::message && transfer.message_bytes > short_bytes &&
-      endpoint_.segment().mailbox(transfer.peer).congested.load(std::memory_order_relaxed)) {
+  if (transfer.due == Due::message && transfer.message_bytes > short_bytes && is_congested(transfer.peer)) {
     transfer.due = Due::offer;
   }
   switch (transfer.due) {
-    case Due::offer:
-      return endpoint_.try_send(transfer.peer, offer, header_of(transfer.envelope, transfer.message_bytes), sizeof name,
-                                [&](std::span<std::byte> room) { std::memcpy(room.data(), &name, sizeof name); });
+    case Due::offer: return push_offer(transfer);
     case Due::acceptance:
-      return endpoint_.try_send(transfer.peer, acceptance, {transfer.partner, name, 0}, 0, [](std::span<std::byte>) {});
+      return endpoint_.try_send(transfer.peer, acceptance, {transfer.partner, name_of(transfer), 0}, 0,
+                                [](std::span<std::byte>) {});
     case Due::message:
       if (!push_payload(transfer, message, header_of(transfer.envelope, transfer.message_bytes))) return false;
       transfer.due = Due::fragments;
@@ -101,10 +113,21 @@ bool Messenger::push(Transfer& transfer) {
   return true;
 }
 
-bool Messenger::push_payload(Transfer& send, Handler handler, const shm::Header& header) {
-  const std::int64_t bytes = std::min(endpoint_.best_payload_bytes(send.peer), send.message_bytes - send.moved_bytes);
+bool Messenger::push_offer(Transfer& send) {
+  const auto fill_room = [&](std::span<std::byte> room) {
+    const bool is_lent = !places_.is_local(send.peer) && remote_->lend(send);
+    const std::uint64_t name = name_of(send) | (is_lent ? lent_bit : 0);
+    std::memcpy(room.data(), &name, sizeof name);
+  };
+  return try_send(send.peer, offer, header_of(send.envelope, send.message_bytes), sizeof(std::uint64_t), fill_room);
+}
+
+bool Messenger::push_payload(Transfer& send, Handler handler, const transport::Header& header) {
+  const std::int64_t most =
+      places_.is_local(send.peer) ? endpoint_.best_payload_bytes(send.peer) : remote_->max_payload_bytes();
+  const std::int64_t bytes = std::min(most, send.message_bytes - send.moved_bytes);
   const auto fill_room = [&](std::span<std::byte> room) { pack(send.buffer, send.moved_bytes, room); };
-  if (!endpoint_.try_send(send.peer, handler, header, bytes, fill_room)) return false;
+  if (!try_send(send.peer, handler, header, bytes, fill_room)) return false;
   send.moved_bytes += bytes;
   send.is_done = send.moved_bytes == send.message_bytes;
   ++packets_pushed_;
@@ -147,7 +170,9 @@ void Messenger::start_receive(Transfer& receive, const Envelope& envelope, const
 inline void Messenger::publish_congestion() {
   std::atomic<bool>& published = endpoint_.mailbox().congested;
   const bool is_congested = matcher_.held_bytes() > congestion_bytes;
-  if (published.load(std::memory_order_relaxed) != is_congested) published.store(is_congested);
+  if (published.load(std::memory_order_relaxed) == is_congested) return;
+  published.store(is_congested);
+  if (remote_ != nullptr) remote_->set_congested(is_congested);
 }
 
 void Messenger::cancel_receive(Transfer& receive) {
@@ -168,23 +193,34 @@ inline void Messenger::match(Transfer& receive, ProcessId sender, const Envelope
 }
 
 void Messenger::accept(Transfer& receive, std::uint64_t partner) {
-  receive.partner = partner;
+  receive.partner = partner & ~lent_bit;
   receive.due = Due::acceptance;
-  submit(receive);
+  if (places_.is_local(receive.peer)) return submit(receive);
+  const transport::Header names{receive.partner, name_of(receive), 0};
+  const std::optional<ofi::Ticket> direct = (partner & lent_bit) != 0 ? remote_->expect(receive) : std::nullopt;
+  if (direct) return remote_->answer(receive.peer, ticket, names, std::as_bytes(std::span(&*direct, 1)));
+  remote_->answer(receive.peer, acceptance, names, {});
 }
 
 bool Messenger::progress() noexcept {
-  const bool received = endpoint_.poll([this](const shm::Packet& packet) { return deliver(packet); });
+  bool received = endpoint_.poll([this](const transport::Packet& packet) { return deliver(packet); });
+  if (remote_ != nullptr) [[unlikely]] {
+    received = poll_remote() || received;
+  }
   return (!backlogged_.empty() && push_queues()) || received;
+}
+
+[[gnu::noinline]] bool Messenger::poll_remote() {
+  return remote_->poll([this](const transport::Packet& packet) { return deliver(packet); });
 }
 
 /// Returns false after completing a receive: the caller may be waiting for just that one, and may post the next
 /// before its message is read, which saves a copy.
-[[gnu::always_inline]] inline bool Messenger::deliver(const shm::Packet& packet) {
+[[gnu::always_inline]] inline bool Messenger::deliver(const transport::Packet& packet) {
   return packet.handler == message ? deliver_message(packet) : deliver_other(packet);
 }
 
-[[gnu::always_inline]] inline bool Messenger::deliver_message(const shm::Packet& packet) {
+[[gnu::always_inline]] inline bool Messenger::deliver_message(const transport::Packet& packet) {
   const Envelope envelope = envelope_in(packet.header);
   const auto message_bytes = static_cast<std::int64_t>(packet.header[2]);
   Peer& peer = peers_[number(packet.sender)];
@@ -206,7 +242,7 @@ bool Messenger::progress() noexcept {
   return true;
 }
 
-[[gnu::noinline]] bool Messenger::deliver_other(const shm::Packet& packet) {
+[[gnu::noinline]] bool Messenger::deliver_other(const transport::Packet& packet) {
   if (packet.handler == data) return fill(named(packet.header[0]), packet.payload);
   if (packet.handler == fragment) {
     const Peer& peer = peers_[number(packet.sender)];
@@ -214,8 +250,13 @@ bool Messenger::progress() noexcept {
     fill(*peer.filling_arrival, packet.payload);
     return true;
   }
+  if (packet.handler == ticket) {
+    remote_->send_direct(named(packet.header[0]), packet.payload);
+    return true;
+  }
   if (packet.handler == acceptance) {
     Transfer& send = named(packet.header[0]);
+    if (!places_.is_local(send.peer)) remote_->take_back(send);
     send.partner = packet.header[1];
     send.due = Due::data;
     submit(send);

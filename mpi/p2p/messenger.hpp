@@ -2,7 +2,8 @@
 //
 // A message up to the eager limit goes out at once, as one `message` packet and any number of `fragment`s. A longer
 // or synchronous one is a rendezvous: `offer`, `acceptance` once a receive matches, then `data`. Only the owner of a
-// buffer ever touches it, so forgetting a transfer is enough to release its buffer.
+// buffer ever touches it, so forgetting a transfer is enough to release its buffer. Between nodes, a `ticket` may take
+// the place of the acceptance, and the data then goes directly, without packets.
 //
 // A receiver that holds too many early messages says that it is congested. Then all but short ones are rendezvous.
 #pragma once
@@ -16,13 +17,16 @@
 
 namespace encore::mpi {
 
+class Remote;
+
 enum class Synchrony : std::uint8_t { standard, synchronous };
 
 class Messenger {
  public:
-  explicit Messenger(shm::Endpoint& endpoint);
+  /// `remote` is null if all peers will always be local.
+  Messenger(shm::Endpoint& endpoint, const transport::Places& places, Remote* remote);
 
-  /// Sends a short message without a Transfer, if that can be done at once.
+  /// Sends a short message to a local peer without a Transfer, if that can be done at once.
   bool try_send_now(ProcessId peer, const Envelope& envelope, const Buffer& buffer) {
     const std::int64_t bytes = buffer.bytes();
     if (bytes > short_bytes || peers_[number(peer)].first_queued != nullptr) return false;
@@ -50,7 +54,7 @@ class Messenger {
   void abandon();
 
  private:
-  enum Handler : std::uint8_t { message, fragment, offer, acceptance, data };
+  enum Handler : std::uint8_t { message, fragment, offer, acceptance, ticket, data };
 
   /// Programs rely on messages this short never waiting for their receive, though the standard doesn't promise it.
   static constexpr std::int64_t short_bytes = 16 << 10;
@@ -64,25 +68,32 @@ class Messenger {
     Arrival* filling_arrival = nullptr;
   };
 
-  static shm::Header header_of(const Envelope& envelope, std::int64_t bytes) {
+  static transport::Header header_of(const Envelope& envelope, std::int64_t bytes) {
     const auto source = static_cast<std::uint32_t>(envelope.source);
     const auto tag = static_cast<std::uint32_t>(envelope.tag);
     return {number(envelope.context), std::uint64_t{tag} << 32 | source, static_cast<std::uint64_t>(bytes)};
   }
 
+  template <typename Fill>
+  bool try_send(ProcessId peer, Handler handler, const transport::Header& header, std::size_t bytes, Fill&& fill);
+  bool is_congested(ProcessId peer);
   void submit(Transfer& transfer);
+  bool push_offer(Transfer& send);
   bool push(Transfer& transfer);
-  bool push_payload(Transfer& send, Handler handler, const shm::Header& header);
+  bool push_payload(Transfer& send, Handler handler, const transport::Header& header);
   bool push_queues();
   void publish_congestion();
 
   void match(Transfer& receive, ProcessId sender, const Envelope& envelope, std::int64_t message_bytes);
   void accept(Transfer& receive, std::uint64_t partner);
-  bool deliver(const shm::Packet& packet);
-  bool deliver_message(const shm::Packet& packet);
-  bool deliver_other(const shm::Packet& packet);
+  bool poll_remote();
+  bool deliver(const transport::Packet& packet);
+  bool deliver_message(const transport::Packet& packet);
+  bool deliver_other(const transport::Packet& packet);
 
   shm::Endpoint& endpoint_;
+  const transport::Places& places_;
+  Remote* remote_;
   Matcher matcher_;
   std::vector<Peer> peers_;
   std::vector<ProcessId> backlogged_;  // the peers with a queue

@@ -118,7 +118,7 @@ void PointToPoint::cancel(Request& request) {
   if (request.kind == Request::Kind::collective) fail(ErrorClass::request, "a collective cannot be cancelled");
   if (request.kind != Request::Kind::receive) return;
   engine_.messenger().cancel_receive(request.transfer);
-  shm::wake(engine_.segment().mailbox(engine_.self()));  // another thread may be waiting for it
+  shm::wake(engine_.mailbox());  // another thread may be waiting for it
 }
 
 void PointToPoint::attach_buffer(std::span<std::byte> buffer) {

@@ -45,6 +45,10 @@ struct Transfer {
   Status status;
 };
 
+// The two ends of a rendezvous name their transfers by address. Only the process that made a name reads it.
+inline std::uint64_t name_of(const Transfer& transfer) { return reinterpret_cast<std::uintptr_t>(&transfer); }
+inline Transfer& named(std::uint64_t name) { return *reinterpret_cast<Transfer*>(name); }
+
 /// Explains a receive whose status holds an error.
 Error error_of(const Transfer& receive);
 

@@ -11,13 +11,14 @@ constexpr std::uint32_t chunks_per_peer = pool_chunks / 4;
 
 }  // namespace
 
-Endpoint::Endpoint(const Segment& segment, ProcessId self)
+Endpoint::Endpoint(const Segment& segment, const transport::Places& places)
     : segment_(segment),
-      self_(self),
-      mailbox_(segment.mailbox(self)),
+      places_(places),
+      own_slot_(places.slot_of(places.self())),
+      mailbox_(segment.mailbox(own_slot_)),
       cell_mask_(segment.ring_cells() - 1),
       ring_payload_bytes_(segment.ring_bytes() / 4),
-      outlets_(segment.processes()) {
+      outlets_(places.processes()) {
   reset();
 }
 
@@ -29,25 +30,29 @@ void Endpoint::reset() {
   for (std::size_t chunk = pool_chunks; chunk-- > 0;) free_chunks_.push_back(static_cast<std::uint8_t>(chunk));
 }
 
-[[gnu::noinline]] Endpoint::Outlet& Endpoint::open_outlet(ProcessId peer) {
+[[gnu::noinline]] Endpoint::Outlet* Endpoint::open_outlet(ProcessId peer) {
+  if (!places_.is_local(peer)) return nullptr;
   auto outlet = std::make_unique<Outlet>();
-  outlet->ring = segment_.ring(self_, peer);
-  outlet->receiver = &segment_.mailbox(peer);
+  outlet->ring = segment_.ring(own_slot_, places_.slot_of(peer));
+  outlet->receiver = &segment_.mailbox(places_.slot_of(peer));
   outlet->leases.resize(segment_.ring_cells());
-  outlet->receiver->senders[number(self_) / 64].fetch_or(std::uint64_t{1} << (number(self_) % 64));
+  outlet->receiver->senders[number(own_slot_) / 64].fetch_or(std::uint64_t{1} << (number(own_slot_) % 64));
   outlet->receiver->openings.fetch_add(1);
-  return *(outlets_[number(peer)] = std::move(outlet));
+  return (outlets_[number(peer)] = std::move(outlet)).get();
 }
 
 [[gnu::noinline]] void Endpoint::open_inlets() {
   const std::uint32_t openings = mailbox_.openings.load();
   std::array<std::uint64_t, max_processes / 64> known{};
-  for (const Inlet& inlet : inlets_)
-    known[number(inlet.sender) / 64] |= std::uint64_t{1} << (number(inlet.sender) % 64);
+  for (const Inlet& inlet : inlets_) {
+    const int slot = number(places_.slot_of(inlet.sender));
+    known[slot / 64] |= std::uint64_t{1} << (slot % 64);
+  }
   for (std::size_t word = 0; word < known.size(); ++word) {
     for (std::uint64_t fresh = mailbox_.senders[word].load() & ~known[word]; fresh != 0; fresh &= fresh - 1) {
-      const ProcessId sender{static_cast<int>(word) * 64 + std::countr_zero(fresh)};
-      inlets_.push_back({segment_.ring(sender, self_), segment_.pool(sender), &segment_.mailbox(sender), sender, 0});
+      const ProcessId slot{static_cast<int>(word) * 64 + std::countr_zero(fresh)};
+      inlets_.push_back(
+          {segment_.ring(slot, own_slot_), segment_.pool(slot), &segment_.mailbox(slot), places_.process_in(slot), 0});
     }
   }
   openings_seen_ = openings;
@@ -101,7 +106,7 @@ Endpoint::Room Endpoint::take_chunk(Outlet& outlet) {
   const auto offset = static_cast<std::uint32_t>(free_chunks_.back() * chunk_bytes);
   free_chunks_.pop_back();
   ++outlet.chunks_held;
-  return {segment_.pool(self_) + offset, Placement::in_pool, offset};
+  return {segment_.pool(own_slot_) + offset, Placement::in_pool, offset};
 }
 
 }  // namespace encore::shm

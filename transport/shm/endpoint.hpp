@@ -9,32 +9,25 @@
 #include <vector>
 
 #include "support/ids.hpp"
+#include "transport/packet.hpp"
+#include "transport/places.hpp"
 #include "transport/shm/segment.hpp"
 
 namespace encore::shm {
-
-/// Valid until the function that it is given to returns.
-struct Packet {
-  ProcessId sender;
-  std::uint8_t handler;
-  const Header& header;
-  std::span<const std::byte> payload;
-};
 
 class Endpoint {
  public:
   static constexpr std::size_t max_payload_bytes = chunk_bytes;
 
-  Endpoint(const Segment& segment, ProcessId self);
+  Endpoint(const Segment& segment, const transport::Places& places);
 
   [[nodiscard]] const Segment& segment() const { return segment_; }
-  [[nodiscard]] ProcessId self() const { return self_; }
   [[nodiscard]] Mailbox& mailbox() const { return mailbox_; }
 
   /// Sends one packet, whose payload `fill(std::span<std::byte>)` writes in place. Returns false, having done
-  /// nothing, if there is no room until the peer has read more.
+  /// nothing, if there is no room until the peer has read more, or if the peer is on another node.
   template <typename Fill>
-  bool try_send(ProcessId peer, std::uint8_t handler, const Header& header, std::size_t bytes, Fill&& fill);
+  bool try_send(ProcessId peer, std::uint8_t handler, const transport::Header& header, std::size_t bytes, Fill&& fill);
 
   /// The most that the next packet to `peer` should carry. It is less than the maximum while other peers hold the
   /// whole pool, since those may not read for a long time.
@@ -45,7 +38,7 @@ class Endpoint {
   template <typename Deliver>
   bool poll(Deliver&& deliver);
 
-  /// Forgets all traffic, to match a segment that has been reset.
+  /// Forgets all traffic, to match a segment that has been reset and places that may have changed.
   void reset();
 
  private:
@@ -83,7 +76,7 @@ class Endpoint {
     std::uint32_t offset = 0;
   };
 
-  Outlet& open_outlet(ProcessId peer);
+  Outlet* open_outlet(ProcessId peer);
   void open_inlets();
   void reclaim(Outlet& outlet);
   bool has_free_chunk();
@@ -91,7 +84,8 @@ class Endpoint {
   Room take_chunk(Outlet& outlet);
 
   const Segment& segment_;
-  ProcessId self_;
+  const transport::Places& places_;
+  ProcessId own_slot_;
   Mailbox& mailbox_;
   std::uint32_t cell_mask_;
   std::uint32_t ring_payload_bytes_;
@@ -102,10 +96,14 @@ class Endpoint {
 };
 
 template <typename Fill>
-[[gnu::always_inline]] inline bool Endpoint::try_send(ProcessId peer, std::uint8_t handler, const Header& header,
-                                                      std::size_t bytes, Fill&& fill) {
+[[gnu::always_inline]] inline bool Endpoint::try_send(ProcessId peer, std::uint8_t handler,
+                                                      const transport::Header& header, std::size_t bytes, Fill&& fill) {
   Outlet* known = outlets_[number(peer)].get();
-  Outlet& outlet = known != nullptr ? *known : open_outlet(peer);
+  if (known == nullptr) [[unlikely]] {
+    known = open_outlet(peer);
+    if (known == nullptr) return false;
+  }
+  Outlet& outlet = *known;
   if (outlet.sent - outlet.consumed > cell_mask_) [[unlikely]] {
     reclaim(outlet);
     if (outlet.sent - outlet.consumed > cell_mask_) return false;
@@ -146,7 +144,8 @@ template <typename Deliver>
       if (cell.placement != Placement::in_cell) {
         payload = (cell.placement == Placement::in_ring ? inlet.ring.bytes : inlet.pool) + cell.offset;
       }
-      const bool go_on = deliver(Packet{inlet.sender, cell.handler, cell.header, {payload, cell.payload_bytes}});
+      const bool go_on =
+          deliver(transport::Packet{inlet.sender, cell.handler, cell.header, {payload, cell.payload_bytes}});
       inlet.ring.head->consumed.store(++inlet.consumed, std::memory_order_release);
       wake(*inlet.sender_mailbox);  // it may be waiting for room
       any = true;

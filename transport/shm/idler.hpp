@@ -32,6 +32,7 @@ class Idler {
 
   /// Gives up the core, in the end until someone calls wake() on the mailbox.
   void rest();
+  [[nodiscard]] bool will_sleep() const { return phase_ >= Phase::announced; }
 
   /// Starts over, because something happened.
   void rouse() {

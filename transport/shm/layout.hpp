@@ -8,10 +8,11 @@
 #include <cstdint>
 
 #include "support/memory.hpp"
+#include "transport/packet.hpp"
 
 namespace encore::shm {
 
-inline constexpr std::uint32_t layout_version = 2;
+inline constexpr std::uint32_t layout_version = 3;
 inline constexpr int max_processes = 1024;
 
 inline constexpr std::size_t inline_bytes = 32;
@@ -19,9 +20,6 @@ inline constexpr std::size_t chunk_bytes = std::size_t{16} << 10;
 inline constexpr std::size_t pool_chunks = 64;
 inline constexpr std::size_t slot_inline_bytes = 48;
 inline constexpr std::size_t stage_bytes = std::size_t{512} << 10;
-
-/// What the layer above says about a packet. The transport does not look inside.
-using Header = std::array<std::uint64_t, 3>;
 
 enum class Placement : std::uint8_t { in_cell, in_ring, in_pool };
 
@@ -31,7 +29,7 @@ struct alignas(cache_line_bytes) Cell {
   std::uint8_t handler;
   Placement placement;
   std::uint16_t payload_bytes;
-  Header header;
+  transport::Header header;
   union {
     std::array<std::byte, inline_bytes> payload;  // in_cell
     std::uint32_t offset;                         // in_ring, in_pool
@@ -58,7 +56,8 @@ struct alignas(isolation_bytes) Mailbox {
   std::atomic<std::uint32_t> asleep;    // set by the owner, cleared by whoever wakes it
   std::atomic<std::uint32_t> openings;  // counts changes of `senders`; raised by the senders
   std::atomic<Threading> threading;
-  std::atomic<bool> congested;  // the owner holds many messages that it has no receive for
+  std::atomic<bool> has_own_core;  // written before `threading`
+  std::atomic<bool> congested;     // the owner holds many messages that it has no receive for
   alignas(isolation_bytes) std::array<std::atomic<std::uint64_t>, max_processes / 64> senders;  // each sets its bit
   alignas(isolation_bytes) std::atomic<std::uint64_t> reading;  // the tag of the round that the owner reads, or 0
   std::array<Slot, 2> slots;

@@ -11,6 +11,27 @@
 namespace encore::shm {
 namespace {
 
+using transport::Packet;
+
+/// Its processes take the slots in reverse order.
+class Node {
+ public:
+  explicit Node(int processes)
+      : segment(Segment::create(processes)), directory_(transport::Directory::create(processes, 1, {})) {
+    for (int id = 0; id < processes; ++id) directory_.set_place(ProcessId{id}, {.slot = processes - 1 - id});
+  }
+
+  const transport::Places& places_of(int id) {
+    return places_.emplace_back(directory_, ProcessId{id}, directory_.place(ProcessId{id}).slot, false);
+  }
+
+  const Segment segment;
+
+ private:
+  transport::Directory directory_;
+  std::deque<transport::Places> places_;
+};
+
 bool send(Endpoint& from, int to, std::uint64_t serial, std::size_t bytes) {
   return from.try_send(ProcessId{to}, 7, {serial, bytes, 0}, bytes, [&](std::span<std::byte> room) {
     std::fill(room.begin(), room.end(), static_cast<std::byte>(serial));
@@ -32,9 +53,9 @@ int flood(Endpoint& from, int to, std::size_t bytes) {
 
 TEST(Endpoint, DeliversRandomTrafficWholeAndInOrder) {
   for (const int processes : {3, 300}) {  // the largest rings, and the smallest
-    const Segment segment = Segment::create(processes);
+    Node node(processes);
     std::deque<Endpoint> endpoints;
-    for (int id = 0; id < 3; ++id) endpoints.emplace_back(segment, ProcessId{id});
+    for (int id = 0; id < 3; ++id) endpoints.emplace_back(node.segment, node.places_of(id));
     std::array<std::array<std::uint64_t, 3>, 3> sent{};
     std::array<std::array<std::uint64_t, 3>, 3> received{};
     std::mt19937 random(processes);
@@ -69,26 +90,26 @@ TEST(Endpoint, DeliversRandomTrafficWholeAndInOrder) {
 }
 
 TEST(Endpoint, APeerThatDoesNotReadLeavesRoomForOthers) {
-  const Segment segment = Segment::create(3);
-  Endpoint sender(segment, ProcessId{0});
+  Node node(3);
+  Endpoint sender(node.segment, node.places_of(0));
   EXPECT_GT(flood(sender, 1, Endpoint::max_payload_bytes), 0);
   EXPECT_GT(flood(sender, 2, Endpoint::max_payload_bytes), 0);
 }
 
 TEST(Endpoint, PeersThatHoldTheWholePoolDoNotStopAnother) {
-  const Segment segment = Segment::create(16);
-  Endpoint sender(segment, ProcessId{0});
+  Node node(16);
+  Endpoint sender(node.segment, node.places_of(0));
   for (int peer = 1; peer < 15; ++peer) flood(sender, peer, Endpoint::max_payload_bytes);
   ASSERT_FALSE(send(sender, 15, 0, Endpoint::max_payload_bytes));
   EXPECT_TRUE(send(sender, 15, 0, sender.best_payload_bytes(ProcessId{15})));
 }
 
 TEST(Endpoint, NothingFromBeforeAResetIsDelivered) {
-  const Segment segment = Segment::create(2);
-  Endpoint sender(segment, ProcessId{0});
-  Endpoint receiver(segment, ProcessId{1});
+  Node node(2);
+  Endpoint sender(node.segment, node.places_of(0));
+  Endpoint receiver(node.segment, node.places_of(1));
   const int room = flood(sender, 1, 8);
-  segment.reset();
+  node.segment.reset();
   sender.reset();
   receiver.reset();
   ASSERT_TRUE(send(sender, 1, 0, 8));

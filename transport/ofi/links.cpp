@@ -1,0 +1,213 @@
+#include "transport/ofi/links.hpp"
+
+#include <algorithm>
+
+#include "support/printable.hpp"
+#include "support/settings.hpp"
+#include "support/text.hpp"
+#include "transport/ofi/inheritance.hpp"
+
+namespace encore::ofi {
+namespace {
+
+constexpr int posted_receives = 48;
+// Parcels that wait for slow or dead peers. Past the total a link may still have one, so no peer holds up another.
+constexpr std::size_t link_held_bytes = std::size_t{512} << 10;
+constexpr std::size_t total_held_bytes = std::size_t{8} << 20;
+// Marking sockets takes time in proportion to their number. Past this many it is done in batches.
+constexpr std::size_t promptly_marked_links = 32;
+
+}  // namespace
+
+Links::Links(Station& station, Parcels& parcels, Troubles& troubles, const Identity& identity)
+    : station_(station),
+      port_(*station.port),
+      parcels_(parcels),
+      troubles_(troubles),
+      directory_(identity.directory),
+      news_(identity.news),
+      self_(identity.self),
+      generation_(identity.generation),
+      max_payload_bytes_(std::min(Parcels::max_payload_bytes, station.provider->limits().message_bytes - sizeof(Head))),
+      probe_after_(directory_.network().patience / 4) {
+  station.seal.set_key(directory_.network().key);
+  for (int i = 0; i < posted_receives; ++i) add_receive();
+}
+
+Links::Link& Links::link_to(ProcessId peer) {
+  if (recent_ == nullptr || recent_->peer != peer) {
+    recent_ = &links_[peer];
+    recent_->peer = peer;
+  }
+  return *recent_;
+}
+
+void Links::note_connection(ProcessId peer) {
+  peer_nodes_[peer] = directory_.place(peer).node;
+  has_unmarked_sockets_ = links_.size() > promptly_marked_links;
+  if (!has_unmarked_sockets_) keep_watched_from_children(port_.descriptor());
+}
+
+bool Links::has_room(ProcessId peer) {
+  if (!is_active_) return false;
+  const Link& link = link_to(peer);
+  return link.spent - link.repaid < window_bytes &&
+         (link.held_bytes == 0 || (link.held_bytes < link_held_bytes && held_bytes_ < total_held_bytes));
+}
+
+void Links::dispatch(Link& link, Parcel& parcel) {
+  if (!is_active_) return parcels_.give_back(parcel);
+  Head& head = parcel.head();
+  head.sender = self_;
+  head.receiver = link.peer;
+  head.generation = generation_;
+  head.sequence = link.sent++;
+  head.consumed = link.reported = link.consumed;
+  head.is_congested = is_congested_ ? 1 : 0;
+  head.unused = 0;
+  head.seal = station_.seal.of(head.sealed());
+  if (head.handler != Head::no_handler) link.spent += cost_of(head);
+  parcel.era = era_;
+  link.quiet = Clock::duration();
+  link.held_bytes += parcel.capacity;
+  held_bytes_ += parcel.capacity;
+  if (link.backlog.empty() && post(link, parcel)) return;
+  if (link.backlog.empty()) stalled_.push_back(&link);
+  link.backlog.push_back(&parcel);
+}
+
+void Links::send_bare_head(Link& link) {
+  send(link.peer, Head::no_handler, {}, 0, [](std::span<std::byte>) {});
+}
+
+bool Links::find_address(Link& link) {
+  const transport::Card card = directory_.card(link.peer);
+  if (card.serial == 0) return false;
+  const CardFields fields(card.bytes);
+  if (fields.protocol != CardFields::current_protocol) {
+    troubles_.end_job(text("rank ", link.peer, " runs another version of Encore"));
+  }
+  if (fields.provider != station_.provider->name()) {
+    troubles_.end_job(text("this rank uses libfabric's provider '", station_.provider->name(), "', but rank ",
+                           link.peer, " uses '", printable(fields.provider), "'; name one that every node has in ",
+                           settings::provider.name));
+  }
+  link.address = port_.resolve(fields.port);
+  if (!link.address) troubles_.end_job(text("libfabric does not accept the address of rank ", link.peer));
+  return true;
+}
+
+bool Links::post(Link& link, Parcel& parcel) {
+  if (!link.address && !find_address(link)) return false;
+  const int error = port_.send(parcel, parcel.packet(), parcel.region, *link.address, std::nullopt);
+  if (error != 0) [[unlikely]] {
+    link.backoff.begin_or_extend();
+    // With no queue full, a provider stays busy only while it has no connection.
+    if (error != Port::busy || (link.in_flight == 0 && in_flight_ < station_.provider->limits().sends)) {
+      troubles_.report(link.peer, Troubles::Kind::packets_refused,
+                       error == Port::busy ? "it accepts no connection" : station_.provider->explain(error));
+    }
+    return false;
+  }
+  ++link.in_flight;
+  ++in_flight_;
+  if (link.backoff.is_waiting()) [[unlikely]] {
+    link.backoff = {};
+    troubles_.withdraw(link.peer, Troubles::Kind::packets_refused);
+  }
+  if (parcel.head().sequence == 0 && link.expected == 0) note_connection(link.peer);
+  return true;
+}
+
+bool Links::retry_backlogs() {
+  bool moved = false;
+  std::erase_if(stalled_, [&](Link* link) {
+    if (!link->backoff.is_due()) return false;
+    auto next = link->backlog.begin();
+    while (next != link->backlog.end() && post(*link, **next)) ++next;
+    moved = moved || next != link->backlog.begin();
+    link->backlog.erase(link->backlog.begin(), next);
+    return link->backlog.empty();
+  });
+  return moved;
+}
+
+std::optional<Clock::duration> Links::retry_pause() const {
+  if (stalled_.empty() && unposted_.empty()) return std::nullopt;
+  Clock::duration pause = Backoff::longest;
+  for (const Link* link : stalled_) {
+    if (link->address) pause = std::min(pause, link->backoff.pause());
+  }
+  return pause;
+}
+
+void Links::sent(Parcel& parcel, int error) {
+  if (parcel.era == era_) {
+    Link& link = link_to(parcel.head().receiver);
+    link.held_bytes -= parcel.capacity;
+    held_bytes_ -= parcel.capacity;
+    --link.in_flight;
+    --in_flight_;
+    if (error != 0) troubles_.report(link.peer, Troubles::Kind::loss, station_.provider->explain(error));
+  }
+  parcels_.give_back(parcel);
+}
+
+bool Links::pump() {
+  std::array<Completion, 32> room;
+  const std::span<Completion> completions = port_.poll(room);
+  for (const Completion& completion : completions) {
+    auto& parcel = static_cast<Parcel&>(*completion.operation);
+    if (parcel.access == Access::send) {
+      sent(parcel, completion.error);
+    } else {
+      received(parcel, completion);
+    }
+  }
+  if (!unposted_.empty()) [[unlikely]] {
+    for (Parcel* parcel : std::exchange(unposted_, {})) repost(*parcel);
+  }
+  return (!stalled_.empty() && retry_backlogs()) || !completions.empty();
+}
+
+void Links::age(Clock::duration time) {
+  if (std::exchange(has_unmarked_sockets_, false)) keep_watched_from_children(port_.descriptor());
+  // When a TCP connection breaks, the provider makes another and does not say what was lost. So a last packet is
+  // followed by a probe, whose number shows the receiver any gap.
+  for (auto& [peer, link] : links_) {
+    if (!link.quiet || (*link.quiet += time) < probe_after_) continue;
+    send_bare_head(link);
+    link.quiet.reset();
+  }
+}
+
+void Links::abandon() {
+  is_active_ = false;
+  ++era_;
+  for (Parcel* parcel : std::exchange(ready_, {})) repost(*parcel);
+  for (const auto& [peer, link] : links_) {
+    for (Parcel* parcel : link.backlog) parcels_.give_back(*parcel);
+    for (const auto& [sequence, parcel] : link.overtakers) repost(*parcel);
+  }
+  links_.clear();
+  stalled_.clear();
+  recent_ = nullptr;
+  held_bytes_ = in_flight_ = 0;
+  is_congested_ = false;
+}
+
+void Links::restart(Generation generation) {
+  abandon();
+  pump();  // so that the provider sees which connections have ended, in case a replacement has a dead peer's address
+  // A node that was cut off may have sent half a packet, which keeps its receive for good.
+  std::erase_if(peer_nodes_, [&](const auto& entry) {
+    if (directory_.place(entry.first).node == entry.second) return false;
+    add_receive();
+    return true;
+  });
+  generation_ = generation;
+  is_active_ = true;
+  for (Parcel* parcel : std::exchange(early_, {})) sort_in(*parcel);
+}
+
+}  // namespace encore::ofi

@@ -1,0 +1,26 @@
+#include "transport/ofi/troubles.hpp"
+
+#include <unistd.h>
+
+#include <csignal>
+
+#include "support/log.hpp"
+#include "support/text.hpp"
+
+namespace encore::ofi {
+
+void Troubles::age(Clock::duration time) {
+  for (auto& [key, trouble] : troubles_) {
+    if ((trouble.age += time) < patience_) continue;
+    log_line(text("encore: rank ", self_, " has lost touch with rank ", key.first, " (", trouble.cause,
+                  "), and no recovery began within ", patience_.count(), " ms; it kills itself"));
+    static_cast<void>(std::raise(SIGKILL));
+  }
+}
+
+void Troubles::end_job(const std::string& cause) const {
+  log_line(text("encore: rank ", self_, ": ", cause));
+  ::_exit(1);
+}
+
+}  // namespace encore::ofi
