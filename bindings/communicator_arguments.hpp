@@ -75,12 +75,16 @@ inline int topology_kind_out(const mpi::Topology& topology) {
 }
 
 /// Ranks are split by the node that they were launched on, so that a recovery changes no communicator (rule 8).
-inline int color_of_split_type(Job& job, int split_type) {
+inline int color_of_split_type(Job& job, int split_type, const mpi::Hints& hints) {
   if (split_type == MPI_UNDEFINED) return mpi::undefined;
   if (split_type != MPI_COMM_TYPE_SHARED) {
     fail(ErrorClass::arg, "split_type is ", split_type, "; Encore has MPI_COMM_TYPE_SHARED and MPI_UNDEFINED");
   }
-  return job.membership->directory().place(ProcessId{job.membership->seat().rank}).home;
+  const transport::Place& place = job.membership->directory().place(ProcessId{job.membership->seat().rank});
+  const std::string* nodes = hints.find("encore_nodes");
+  if (nodes == nullptr || *nodes == "launch") return place.home;  // so a recovery changes no communicator's members
+  if (*nodes != "current") fail(ErrorClass::info_value, "encore_nodes is '", *nodes, "'; use launch or current");
+  return place.node;
 }
 
 }  // namespace encore::bindings

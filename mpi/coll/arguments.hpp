@@ -86,12 +86,14 @@ struct Gather {
   std::optional<Buffer> mine;
   Blocks all;
   int root;
+  bool has_equal_blocks;
 };
 
 struct Scatter {
   Blocks all;
   std::optional<Buffer> mine;
   int root;
+  bool has_equal_blocks;
 };
 
 struct Allgather {

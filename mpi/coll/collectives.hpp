@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "mpi/coll/across/plans.hpp"
 #include "mpi/coll/arguments.hpp"
 #include "mpi/coll/on_node.hpp"
 #include "mpi/coll/plans.hpp"
@@ -19,17 +20,13 @@ class Collectives {
   template <typename Call>
   void run(Communicator& comm, const Call& call) {
     if (on_node_.run(comm, call)) return;
-    run_steps([&](Schedule& schedule) {
-      schedule.begin(comm);
-      plan(schedule, call);
-    });
+    run_steps([&](Schedule& schedule) { write_plan(schedule, comm, call); });
   }
 
   template <typename Call>
   Request& start(Communicator& comm, const Call& call) {
     auto schedule = std::make_unique<Schedule>(engine_.messenger());
-    schedule->begin(comm);
-    plan(*schedule, call);
+    write_plan(*schedule, comm, call);
     Request& request = requests_.add(Request::Kind::collective, comm);
     request.task = std::move(schedule);
     engine_.start(*request.task);
@@ -48,6 +45,17 @@ class Collectives {
   void reset() { on_node_.reset(); }
 
  private:
+  template <typename Call>
+  void write_plan(Schedule& schedule, Communicator& comm, const Call& call) {
+    if (!comm.collectives.is_mapped) [[unlikely]] {
+      map_nodes(comm);
+    }
+    schedule.begin(comm);
+    if (comm.collectives.nodes) return plan_across(schedule, *comm.collectives.nodes, call);
+    plan(schedule, call);
+  }
+
+  void map_nodes(Communicator& comm) const;
   std::unique_ptr<Schedule> take_schedule();
   void finish(std::unique_ptr<Schedule> schedule);
 

@@ -1,24 +1,24 @@
-// Every collective as a schedule of messages.
+// Every collective as steps of messages, with no regard for nodes.
 //
 // All reductions bracket alike: ranks are merged in order, in aligned blocks of 2, then 4, and so on, as in
 // ((r0 r1)(r2 r3))(r4). The result's bits depend on the communicator's order and on nothing else.
 #pragma once
 
 #include "mpi/coll/arguments.hpp"
-#include "mpi/coll/schedule.hpp"
+#include "mpi/coll/steps.hpp"
 
 namespace encore::mpi {
 
-void plan(Schedule& schedule, const Barrier& call);
-void plan(Schedule& schedule, const Broadcast& call);
-void plan(Schedule& schedule, const Gather& call);
-void plan(Schedule& schedule, const Scatter& call);
-void plan(Schedule& schedule, const Allgather& call);
-void plan(Schedule& schedule, const Alltoall& call);
+void plan(Steps& steps, const Barrier& call);
+void plan(Steps& steps, const Broadcast& call);
+void plan(Steps& steps, const Gather& call);
+void plan(Steps& steps, const Scatter& call);
+void plan(Steps& steps, const Allgather& call);
+void plan(Steps& steps, const Alltoall& call);
 
-void plan(Schedule& schedule, const Reduce& call);
-void plan(Schedule& schedule, const Allreduce& call);
-void plan(Schedule& schedule, const Scan& call);
-void plan(Schedule& schedule, const ReduceScatter& call);
+void plan(Steps& steps, const Reduce& call);
+void plan(Steps& steps, const Allreduce& call);
+void plan(Steps& steps, const Scan& call);
+void plan(Steps& steps, const ReduceScatter& call);
 
 }  // namespace encore::mpi

@@ -55,6 +55,8 @@ Ref<Communicator> CommunicatorFactory::duplicate(Communicator& parent) {
   Ref<Communicator> copy = derive(parent, agree_on_context(parent), parent.local_group(), parent.remote_group());
   copy->topology = parent.topology;
   copy->collectives.slots = parent.collectives.slots;
+  copy->collectives.is_mapped = parent.collectives.is_mapped;
+  copy->collectives.nodes = parent.collectives.nodes;
   return copy;
 }
 

@@ -113,11 +113,12 @@ constexpr unsigned operations_of(Family family) {
 struct KernelRow {
   const Kernels* kernels;
   unsigned operations;
+  bool is_integral;
 
   template <typename T>
   static constexpr KernelRow of(std::string_view /*name*/, Family family) {
     using Shared = std::conditional_t<std::is_integral_v<T>, Ordered<T>, T>;
-    return {&kernels_of<Shared>, operations_of(family) | set_of(replace, no_op)};
+    return {&kernels_of<Shared>, operations_of(family) | set_of(replace, no_op), std::is_integral_v<T>};
   }
 };
 
@@ -143,6 +144,8 @@ std::string_view name_of(BuiltinOp op) {
       "MPI_BOR", "MPI_LXOR", "MPI_BXOR", "MPI_MINLOC", "MPI_MAXLOC", "MPI_REPLACE", "MPI_NO_OP"};
   return names[static_cast<std::size_t>(op)];
 }
+
+bool is_integral(Basic basic) { return kernel_rows[static_cast<std::size_t>(basic)].is_integral; }
 
 VectorWidth widest_vectors() {
   static const VectorWidth widest = detect_widest_vectors();

@@ -39,6 +39,9 @@ using Kernel = void (*)(const void* left, const void* right, void* out, std::siz
 /// The fastest kernel that this processor can run; null if the standard doesn't define `op` for `basic`.
 Kernel find_kernel(BuiltinOp op, Basic basic);
 
+/// Whether a type is one of the integers, which no operation rounds.
+bool is_integral(Basic basic);
+
 enum class VectorWidth : std::uint8_t { bytes16, bytes32, bytes64 };
 
 /// The widest vectors that this processor has.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 
 #include "mpi/objects/attributes.hpp"
@@ -20,7 +21,9 @@ inline constexpr Context self_context{4};
 inline constexpr Context inquiry_context{6};  // for the library's own questions to the whole job
 inline constexpr Context first_free_context{8};
 
-/// What the members of a communicator count alike, by making the same collective calls.
+class NodeMap;
+
+/// What the members of a communicator count and find alike, by making the same collective calls. A recovery resets it.
 struct CollectiveState {
   enum class Slots : std::uint8_t { unknown, usable, unusable };
 
@@ -28,6 +31,8 @@ struct CollectiveState {
   std::uint32_t rounds = 0;
   Slots slots = Slots::unknown;
   bool has_own_cores = false;  // known once the slots are usable
+  bool is_mapped = false;
+  std::shared_ptr<const NodeMap> nodes;  // null if all members share one
 };
 
 class Communicator : public RefCounted {

@@ -15,6 +15,7 @@ Reduction::Reduction(const Operation& operation, const Datatype& type, Handle ty
   }
   kernel_ = find_kernel(operation.builtin, *basic);
   if (kernel_ == nullptr) fail(ErrorClass::op, name_of(operation.builtin), " is not defined for ", name_of(*basic));
+  is_exact_ = is_integral(*basic);
 }
 
 void Reduction::apply(const Buffer& left, const Buffer& right) const {

@@ -34,6 +34,8 @@ class Reduction {
 
   /// Null for a user operation.
   [[nodiscard]] Kernel kernel() const { return kernel_; }
+  /// Whether every order and bracketing of the operands gives the same bits.
+  [[nodiscard]] bool is_exact() const { return is_exact_; }
   /// right = left op right.
   void apply(const Buffer& left, const Buffer& right) const;
 
@@ -42,6 +44,7 @@ class Reduction {
   Operation::Function function_ = nullptr;
   Operation::Trampoline trampoline_ = nullptr;
   Handle type_handle_ = Handle::null;
+  bool is_exact_ = false;
 };
 
 }  // namespace encore::mpi
