@@ -38,7 +38,7 @@ ImmortalProcess immortal;
 
 Job::Job(std::unique_ptr<runtime::Membership> joined, mpi::Registry& registry, mpi::EngineLock& lock, int level)
     : membership(std::move(joined)),
-      core(registry, lock, wire_up(*membership), [&board = membership->board()] { return board.reserve_unique(1); }),
+      core(registry, lock, wire_up(*membership), [&member = *membership] { return member.take_unique(); }),
       participant(*membership, core),
       thread_level(level) {}
 

@@ -2,7 +2,7 @@
 encore_layer(runtime USES encore_transport)
 get_target_property(launcher_sources encore_runtime SOURCES)
 set(rank_sources ${launcher_sources})
-list(FILTER rank_sources EXCLUDE REGEX "/runtime/(agent|coordinator|launch|protocol/cluster|store/disk|store/redundancy)/")
+list(FILTER rank_sources EXCLUDE REGEX "/runtime/(agent|cluster|coordinator|launch|protocol/cluster|store/disk|store/redundancy)/")
 list(REMOVE_ITEM launcher_sources ${rank_sources})
 set_target_properties(encore_runtime PROPERTIES SOURCES "${rank_sources}")
 
@@ -14,9 +14,12 @@ find_path(ZSTD_INCLUDE_DIR zstd.h REQUIRED)
 find_library(ZSTD_LIBRARY zstd REQUIRED)
 find_path(ISAL_INCLUDE_DIR isa-l/erasure_code.h REQUIRED)
 find_library(ISAL_LIBRARY isal REQUIRED)
+find_path(SODIUM_INCLUDE_DIR sodium.h REQUIRED)
+find_library(SODIUM_LIBRARY sodium REQUIRED)
 
 add_library(encore_launcher STATIC ${launcher_sources})
 target_include_directories(encore_launcher SYSTEM PRIVATE ${HWLOC_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR}
-  ${ISAL_INCLUDE_DIR})
+  ${ISAL_INCLUDE_DIR} ${SODIUM_INCLUDE_DIR})
 target_link_libraries(encore_launcher PUBLIC encore_runtime
-  PRIVATE ${HWLOC_LIBRARY} ${XXHASH_LIBRARY} ${ZSTD_LIBRARY} ${ISAL_LIBRARY} nlohmann_json::nlohmann_json)
+  PRIVATE ${HWLOC_LIBRARY} ${XXHASH_LIBRARY} ${ZSTD_LIBRARY} ${ISAL_LIBRARY} ${SODIUM_LIBRARY}
+  nlohmann_json::nlohmann_json)

@@ -17,6 +17,7 @@ namespace steps = protocol::steps;
 Participant::Participant(runtime::Membership& membership, mpi::Core& core)
     : membership_(membership),
       board_(membership.board()),
+      directory_(membership.directory()),
       core_(core),
       state_(core.registry, membership.store()),
       seat_(membership.seat()),
@@ -153,11 +154,13 @@ CommitOutcome Participant::vote(bool objects) {
   protocol::CommitWords& words = board_.commit();
   // This is the verdict as last seen, since reading it again would move its cache line once more.
   if (verdict_.generation() != generation_) return CommitOutcome::revoked;
-  const bool is_last = words.vote({objects, core_.engine.messenger().take_balance()}, seat_.size);
+  const bool is_last = words.vote({objects, core_.engine.messenger().take_balance()}, directory_.residents());
   pass_step(steps::commit_voted);
-  if (is_last) {
+  if (is_last && seat_.is_in_cluster) {
+    tell(NoticeKind::voted);
+  } else if (is_last) {
     words.decide(verdict_);
-    for (int rank = 0; rank < seat_.size; ++rank) shm::wake(core_.engine.segment().mailbox(ProcessId{rank}));
+    for (int slot = 0; slot < seat_.size; ++slot) shm::wake(core_.engine.segment().mailbox(ProcessId{slot}));
   }
   protocol::Verdict now;
   try {

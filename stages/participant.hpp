@@ -72,6 +72,7 @@ class Participant final : public mpi::FaultObserver {
 
   runtime::Membership& membership_;
   protocol::Board& board_;
+  const transport::Directory& directory_;
   mpi::Core& core_;
   RankState state_;
   const runtime::Seat seat_;

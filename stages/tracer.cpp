@@ -54,7 +54,7 @@ Tracer::Wires Tracer::wires_named(std::string_view name) const {
   const std::span<const runtime::Tripwire> all = probes_.tripwires();
   Wires wires;
   for (auto index = static_cast<std::uint32_t>(all.size()); index-- > 0;) {
-    if (all[index].ranks[membership_.seat().slot] && all[index].name.view() == name) wires.push_back(index);
+    if (all[index].slots[membership_.seat().slot] && all[index].name.view() == name) wires.push_back(index);
   }
   std::ranges::stable_sort(wires, std::greater(), [all](std::uint32_t index) { return all[index].count; });
   return wires;

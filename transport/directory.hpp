@@ -54,11 +54,14 @@ class Directory {
   [[nodiscard]] int processes() const { return head().processes; }
   /// Spare and lost ones too. With one, no process ever moves.
   [[nodiscard]] int nodes() const { return head().nodes; }
+  /// How many processes this node has. They have the first slots.
+  [[nodiscard]] int residents() const { return head().residents; }
   [[nodiscard]] Network network() const;
 
   [[nodiscard]] const Place& place(ProcessId process) const { return entry(process).place; }
   [[nodiscard]] Card card(ProcessId process) const;
 
+  void set_residents(int count) const { head().residents = count; }
   void set_place(ProcessId process, Place place) const { entry(process).place = place; }
   void set_card(ProcessId process, Card card) const;
 
@@ -66,6 +69,7 @@ class Directory {
   struct Head {
     std::int32_t processes;
     std::int32_t nodes;
+    std::int32_t residents;
     std::int64_t patience_ms;
     Key key;
     std::array<char, 80> address;

@@ -3,11 +3,14 @@
 
 #include "apps/mpirun/options.hpp"
 #include "apps/mpirun/suite/suite.hpp"
+#include "runtime/cluster/node/enlist.hpp"
+#include "runtime/cluster/recruits.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
 
 int main(int argc, char** argv) {
   constexpr int usage_status = 2;
+  if (argc == 2 && argv[1] == encore::cluster::agent_flag) return encore::cluster::be_agent();
   try {
     const encore::mpirun::Request request = encore::mpirun::parse_command_line({argv + 1, argv + argc});
     if (request.suite) return encore::suite::run(*request.suite);

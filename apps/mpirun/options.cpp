@@ -33,7 +33,8 @@ class Parser {
         "A SPEC is FAULT:rank=VICTIMS,TRIGGER, where\n"
         "  FAULT    is kill (with signal=NAME), stop or delay (with for=TIME)\n"
         "  VICTIMS  is 2, 1+3, random, all, or job for mpirun itself\n"
-        "  TRIGGER  is epoch=N, after=TIME, call=NAME[,count=N], point=STEP[,count=N] or mtbf=TIME[,seed=N][,max=N]");
+        "  TRIGGER  is epoch=N, after=TIME, call=NAME[,count=N], point=STEP[,count=N] or mtbf=TIME[,seed=N][,max=N]\n"
+        "or node:host=HOSTS,TRIGGER or partition:host=HOSTS,TRIGGER[,for=TIME], where HOSTS is b, b+c or random");
     app_.set_version_flag("-V,--version", "mpirun (Encore) " ENCORE_VERSION, "Print the version and exit");
     app_.get_formatter()->column_width(32);
     app_.get_formatter()->label("OPTIONS", "options] program [arguments] [: [options] program [arguments] ...");
@@ -59,7 +60,7 @@ class Parser {
     }
     const std::vector<int> ranks = launch::choose_hosts(hosts_, job_.hosts);
     for (std::size_t index = 0; index < ranks.size(); ++index) job_.sections[index].ranks = ranks[index];
-    read_injections({count_ranks(job_), call_names, runs_suite_ || !job_.disk.store.path.empty()});
+    read_injections({count_ranks(job_), call_names, runs_suite_ || !job_.disk.store.path.empty(), job_.hosts.names});
     if (runs_suite_) return {{}, complete_suite(suite_, job_, phrases_), ""};
     refuse_suite_options(phrases_);
     if (job_.traces && !job_.report_path) fail(ErrorClass::arg, "--trace needs --report");

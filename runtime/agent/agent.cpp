@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <utility>
 
 #include "runtime/agent/descriptors.hpp"
 #include "support/duration.hpp"
@@ -19,102 +20,109 @@ bool has_child_in_group(pid_t group) {
   return ::waitid(P_PGID, group, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
-runtime::NodeSize alone(int ranks) { return {ranks, 1, ranks, ranks}; }
-
-transport::Network loopback() {
-  transport::Network network;
-  if (::getentropy(network.key.data(), network.key.size()) != 0) fail_system("cannot get random bytes");
-  return network;
+/// The part of the machine's placement that is this node's.
+Placement place_node(const NodePlan& plan) {
+  Placement placement = place_ranks(plan.cpus.ranks, plan.job.bind_to, inherited_cpus());
+  placement.cpus.erase(placement.cpus.begin(), placement.cpus.begin() + plan.cpus.first);
+  placement.cpus.resize(plan.size.usual_ranks);
+  return placement;
 }
 
 }  // namespace
 
-Agent::Agent(EventLoop& loop, Console& console, Supervisor& supervisor, NodePlan plan)
+Agent::Agent(EventLoop& loop, Streams& streams, protocol::Supervisor& supervisor, NodePlan plan)
     : loop_(loop),
-      console_(console),
+      streams_(streams),
       supervisor_(supervisor),
       plan_(std::move(plan)),
-      open_files_(reserve_descriptors(static_cast<int>(plan_.sections.size()), plan_.holds_output)),
-      placement_(place_ranks(static_cast<int>(plan_.sections.size()), plan_.bind_to, inherited_cpus())),
-      memory_(alone(static_cast<int>(plan_.sections.size())), loopback()),
-      checkpoints_(memory_.board(), static_cast<int>(plan_.sections.size())),
-      switchboard_(loop, *this, memory_, checkpoints_),
+      open_files_(reserve_descriptors(plan_.size.usual_ranks, plan_.job.holds_output)),
+      placement_(place_node(plan_)),
+      memory_(plan_.size, plan_.network),
+      checkpoints_(memory_.board(), 0, plan_.size.most_ranks),
+      switchboard_(loop, *this, memory_, checkpoints_, plan_.secret),
       hang_timer_(loop, [this] { look_for_hangs(); }),
-      hints_watch_(loop, hints_.descriptor(), [this] { on_hint(); }),
-      slots_(plan_.sections.size()) {
+      hints_watch_(loop, hints_.descriptor(), [this] { on_hint(); }) {
   // A killed wrapper's children become ours, so we can wait for them, and leave no zombie where init reaps none.
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
-  if (plan_.tripwires) probes_.emplace(runtime::Probes::create(size(), *plan_.tripwires));
-  if (plan_.holds_output) holdback_.emplace(loop, console, memory_.board(), size(), switchboard_.secret());
-  if (plan_.hang_timeout) hang_timer_.start(hang_watch_.emplace(size(), *plan_.hang_timeout).period());
+  for (const int rank : std::exchange(plan_.ranks, {})) admit(rank);
+  if (plan_.job.hang_timeout) {
+    hang_watch_.emplace(plan_.size.most_ranks, *plan_.job.hang_timeout, plan_.size.job_nodes == 1);
+    hang_timer_.start(hang_watch_->period());
+  }
+}
+
+void Agent::arm(Probing probing) {
+  ProbeDesk& probes = probes_.emplace(std::move(probing), plan_.size.most_ranks);
+  for (const int rank : ranks()) probes.admit(rank, slot_of(rank));
+}
+
+void Agent::admit(int rank) {
+  slot_of_[rank] = static_cast<int>(slots_.size());
+  slots_.emplace_back();
+  plan_.ranks.push_back(rank);
+  checkpoints_.add_rank();
+  if (probes_) probes_->admit(rank, slot_of(rank));
+}
+
+void Agent::obey(const Order& order) {
+  using Kind = Order::Kind;
+  if (order.kind == Kind::spawn) return spawn(order.rank);
+  if (order.is_for_one_rank()) return obey_for(slot(order.rank), order);
+  if (order.kind == Kind::spend) return probes_->spend(order.value);
+  if (order.kind == Kind::dismiss_all) {
+    for (const int rank : ranks()) dismiss(rank);
+    return bury();
+  }
+  for (Slot& each : slots_) obey_for(each, order);
+}
+
+void Agent::obey_for(Slot& slot, const Order& order) {
+  using Kind = Order::Kind;
+  if (!slot.process) return;
+  switch (order.kind) {
+    case Kind::kill: return slot.process->signal(SIGKILL);
+    case Kind::strike: return slot.process->strike(order.value);
+    case Kind::freeze: slot.frost = static_cast<Frost>(order.value); return slot.process->strike(SIGSTOP);
+    case Kind::thaw: slot.frost = Frost::unexplained; return slot.process->strike(SIGCONT);
+    case Kind::interrupt_all:
+      slot.process->interrupt(order.value);
+      return slot.process->signal(SIGCONT);  // a stopped process could not act on it
+    default:
+      if (order.value == SIGTSTP) slot.frost = Frost::excused;
+      if (order.value == SIGCONT) slot.frost = Frost::unexplained;
+      return slot.process->signal(order.value);
+  }
 }
 
 void Agent::spawn(int rank) {
   dismiss(rank);
-  Slot& slot = slots_[rank];
+  const auto index = static_cast<std::size_t>(slot_of(rank));
+  Slot& slot = slots_[index];
   slot = {.process = nullptr, .incarnation = slot.incarnation + 1};
-  const auto streams = console_.open(rank, writer(rank), holdback_ ? holdback_->open(rank) : Descriptor());
+  const auto streams = streams_.open(rank);
+  const CpuList unbound;
   const SpawnRequest request{
-      .command = plan_.commands[plan_.sections[rank]],
-      .extra_environment = {text(settings::rank.name, '=', rank), text(settings::size.name, '=', size()),
+      .command = plan_.job.commands[plan_.job.sections[rank]],
+      .extra_environment = {text(settings::rank.name, '=', rank), text(settings::size.name, '=', plan_.size.job_ranks),
                             text(settings::agent.name, '=', to_string(switchboard_.ticket(rank, slot.incarnation)))},
       .streams = {streams[0].get(), streams[1].get(), streams[2].get()},
-      .cpus = placement_.cpus[rank],
+      .cpus = index < placement_.cpus.size() ? placement_.cpus[index] : unbound,
       .open_files = open_files_};
   slot.process = std::make_unique<RankProcess>(loop_, hints_, request);
 }
 
-void Agent::kill(int rank) {
-  if (slots_[rank].process) slots_[rank].process->signal(SIGKILL);
-}
-
-void Agent::signal_all(int signal) {
-  for (const Slot& slot : slots_) {
-    if (slot.process) slot.process->signal(signal);
-  }
-}
-
-void Agent::interrupt_all(int signal) {
-  for (const Slot& slot : slots_) {
-    if (!slot.process) continue;
-    slot.process->interrupt(signal);
-    slot.process->signal(SIGCONT);  // a stopped process could not act on it
-  }
-}
-
-void Agent::release() {
-  if (holdback_) holdback_->roll_back();
-  publish_cards();
-  memory_.release();
-}
-
-void Agent::let_output_go() {
-  if (holdback_) holdback_->let_go();
-}
-
-void Agent::freeze(int rank, Frost frost) {
-  slots_[rank].frost = frost;
-  strike(rank, SIGSTOP);
-}
-
-bool Agent::thaw(int rank) {
-  slots_[rank].frost = Frost::unexplained;
-  strike(rank, SIGCONT);
-  return !slots_[rank].has_hung;
-}
-
 void Agent::look_for_hangs() {
   std::vector<std::optional<Stillness>> seen(slots_.size());
-  for (int rank = 0; rank < size(); ++rank) {
-    if (!is_alive(rank) || slots_[rank].has_hung) continue;
-    const auto switches = slots_[rank].process->worker().switches_if_stopped();
-    if (switches) seen[rank] = Stillness{*switches, slots_[rank].frost};
+  for (std::size_t index = 0; index < slots_.size(); ++index) {
+    if (!is_alive(ranks()[index])) continue;
+    const auto switches = slots_[index].process->worker().switches_if_stopped();
+    if (switches) seen[index] = Stillness{*switches, slots_[index].frost};
   }
-  for (const int rank : hang_watch_->look(seen)) {
-    console_.say(text("rank ", rank, " has been stopped for ", in_seconds(hang_watch_->timeout()),
+  for (const int index : hang_watch_->look(seen)) {
+    streams_.say(text("rank ", ranks()[index], " has been stopped for ", in_seconds(hang_watch_->timeout()),
                       "; killing it (--hang-timeout)"));
-    slots_[rank].has_hung = true;
-    strike(rank, SIGKILL);
+    slots_[index].has_hung = true;
+    slots_[index].process->strike(SIGKILL);
   }
   hang_timer_.start(hang_watch_->period());
 }
@@ -122,15 +130,15 @@ void Agent::look_for_hangs() {
 void Agent::report() {
   switchboard_.drain();
   const bool is_complete = memory_.board().is_complete();
-  for (int rank = 0; rank < size(); ++rank) {
-    Slot& slot = slots_[rank];
-    const auto ending = slot.process && !slot.has_ended ? slot.process->ending(is_complete) : std::nullopt;
+  for (std::size_t index = 0; index < slots_.size(); ++index) {
+    Slot& slot = slots_[index];
+    const auto ending = slot.is_running() ? slot.process->ending(is_complete) : std::nullopt;
     if (!ending) continue;
+    const int rank = ranks()[index];
     slot.has_ended = true;
-    slot.card.clear();
     switchboard_.hang_up(rank);
     if (ending->signal != 0) slot.process->kill_remains();
-    console_.catch_up(writer(rank));
+    streams_.catch_up(rank);
     supervisor_.ended(rank, *ending);
   }
   bury();
@@ -138,9 +146,10 @@ void Agent::report() {
 
 Switchboard::Welcome Agent::seat(const runtime::Ticket& ticket, pid_t pid, Descriptor life_sign) {
   const int rank = ticket.rank;
-  if (rank >= size()) fail(ErrorClass::other, "this job has no rank ", rank);
-  Slot& slot = slots_[rank];
-  if (!slot.process || slot.has_ended || ticket.incarnation != slot.incarnation) {
+  if (!slot_of_.contains(rank)) fail(ErrorClass::other, "this job has no rank ", rank, " here");
+  const int index = slot_of(rank);
+  Slot& slot = slots_[index];
+  if (!slot.is_running() || ticket.incarnation != slot.incarnation) {
     fail(ErrorClass::other, "the process that mpirun started as rank ", rank, " has ended or been replaced");
   }
   if (slot.process->is_adopted()) {
@@ -149,38 +158,28 @@ Switchboard::Welcome Agent::seat(const runtime::Ticket& ticket, pid_t pid, Descr
   }
   if (!slot.process->adopt(pid, std::move(life_sign))) fail(ErrorClass::other, "mpirun cannot see this process");
 
-  Descriptor marks = holdback_ ? holdback_->open_for_marks(rank) : Descriptor();
-  const bool joins_recovery = supervisor_.connected(rank);
+  Descriptor marks = streams_.open_for_marks(rank);
+  const bool joins_recovery = memory_.board().is_revoked();
+  supervisor_.connected(rank, joins_recovery);
   const runtime::Seat seat{.rank = rank,
-                           .size = size(),
-                           .slot = rank,
-                           .app_number = plan_.sections[rank],
-                           .has_own_core = placement_.has_own_core,
-                           .generation = memory_.board().commit().verdict().generation(),
+                           .size = plan_.size.job_ranks,
+                           .node = plan_.node,
+                           .slot = index,
+                           .app_number = plan_.job.sections[rank],
+                           .has_own_core = placement_.has_own_core && index < plan_.size.usual_ranks,
+                           .generation = Generation{memory_.board().news().load()},
                            .joins_recovery = joins_recovery,
+                           .is_in_cluster = plan_.is_in_cluster,
                            .has_probes = probes_.has_value(),
                            .marks_output = static_cast<bool>(marks),
-                           .pace = plan_.pace};
+                           .pace = plan_.job.pace};
   return {seat, probes_ ? probes_->file().get() : -1, std::move(marks)};
 }
 
 void Agent::hear(int rank, const protocol::Notice& notice) {
-  if (notice.kind == protocol::NoticeKind::resilient) slots_[rank].process->watch_closely();
-  if (notice.kind == protocol::NoticeKind::aborting) console_.catch_up(writer(rank));
-  if (notice.kind == protocol::NoticeKind::card) {
-    slots_[rank].card = notice.text;
-    if (memory_.board().released() == memory_.board().commit().verdict().generation()) publish_cards();
-    memory_.segment().wake_all();
-  }
+  if (notice.kind == protocol::NoticeKind::resilient) slot(rank).process->watch_closely();
+  if (notice.kind == protocol::NoticeKind::aborting) streams_.catch_up(rank);
   supervisor_.notified(rank, notice);
-}
-
-void Agent::publish_cards() {
-  for (int rank = 0; rank < size(); ++rank) {
-    const Slot& slot = slots_[rank];
-    const auto serial = static_cast<std::uint32_t>(slot.card.empty() ? 0 : slot.incarnation + 1);
-    memory_.directory().set_card(ProcessId{rank}, {serial, slot.card});
-  }
 }
 
 void Agent::on_hint() {
@@ -191,16 +190,11 @@ void Agent::on_hint() {
 }
 
 void Agent::dismiss(int rank) {
-  kill(rank);
+  std::unique_ptr<RankProcess>& process = slot(rank).process;
+  if (process) process->signal(SIGKILL);
   switchboard_.hang_up(rank);
-  console_.close(writer(rank));
-  if (slots_[rank].process) dismissed_.push_back(std::move(slots_[rank].process));
-}
-
-void Agent::dismiss_all() {
-  for (int rank = 0; rank < size(); ++rank) dismiss(rank);
-  if (holdback_) holdback_->close_all();
-  bury();
+  streams_.close(rank);
+  if (process) dismissed_.push_back(std::move(process));
 }
 
 void Agent::bury() {
@@ -224,10 +218,6 @@ void Agent::reap_orphans() {
 bool Agent::holds(pid_t pid) const {
   const auto is_holder = [pid](const auto& process) { return process && process->holds(pid); };
   return std::ranges::any_of(slots_, is_holder, &Slot::process) || std::ranges::any_of(dismissed_, is_holder);
-}
-
-Output::Writer Agent::writer(int rank) const {
-  return Output::Writer{std::int64_t{slots_[rank].incarnation + 1} * size() + rank};
 }
 
 }  // namespace encore::agent

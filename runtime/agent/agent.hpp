@@ -2,83 +2,54 @@
 // happens, and decides nothing.
 #pragma once
 
+#include <functional>
 #include <list>
 #include <memory>
 #include <optional>
+#include <unordered_map>
 #include <vector>
 
-#include "runtime/agent/binding.hpp"
-#include "runtime/agent/console.hpp"
 #include "runtime/agent/hang_watch.hpp"
-#include "runtime/agent/holdback.hpp"
+#include "runtime/agent/node_plan.hpp"
+#include "runtime/agent/probe_desk.hpp"
 #include "runtime/agent/rank_process.hpp"
+#include "runtime/agent/streams.hpp"
 #include "runtime/agent/switchboard.hpp"
-#include "runtime/bootstrap/node_memory.hpp"
+#include "runtime/protocol/supervisor.hpp"
 
 namespace encore::agent {
-
-struct NodePlan {
-  std::vector<Command> commands;  // by section
-  std::vector<int> sections;      // by rank
-  BindTo bind_to = BindTo::share;
-  runtime::Pace pace{};
-  std::optional<std::size_t> tripwires;  // absent if the job needs no probes
-  bool holds_output = false;
-  std::optional<std::chrono::milliseconds> hang_timeout;
-};
-
-class Supervisor {
- public:
-  virtual ~Supervisor() = default;
-  /// Returns whether the process must join a recovery.
-  virtual bool connected(int rank) = 0;
-  virtual void notified(int rank, const protocol::Notice& notice) = 0;
-  /// Called once for each process that spawn() started, after every notice that was sent before its end.
-  virtual void ended(int rank, Ending ending) = 0;
-};
 
 class Agent : private Switchboard::Host {
  public:
   /// Construct it before any thread is started.
-  Agent(EventLoop& loop, Console& console, Supervisor& supervisor, NodePlan plan);
+  Agent(EventLoop& loop, Streams& streams, protocol::Supervisor& supervisor, NodePlan plan);
 
-  /// Starts a process for a rank that has none, or whose last has ended.
-  void spawn(int rank);
-  void kill(int rank);
-  void signal_all(int signal);
-  /// Passes on a request to stop, and leaves each process time to handle it.
-  void interrupt_all(int signal);
-  /// Lets the ranks go on in the newest generation. Every one must be parked or dead.
-  void release();
-  /// No rollback can follow.
-  void let_output_go();
+  /// Before any process is started.
+  void arm(Probing probing);
+  /// Gives the next slot to a rank that has lost its node.
+  void admit(int rank);
+  /// An order for a rank that has no process is void, except to spawn one. If that fails it throws, and the supervisor
+  /// hears nothing.
+  void obey(const Order& order);
+
   /// Tells the supervisor what the loop has turned up. Call it after each wait.
   void report();
   /// Collects processes that lost their parents and have ended. Call it on SIGCHLD.
   void reap_orphans();
 
-  // Injected faults. The rank must be alive.
-  void strike(int rank, int signal) { slots_[rank].process->strike(signal); }
-  void freeze(int rank, Frost frost);
-  /// Returns false if it is too late.
-  bool thaw(int rank);
-  [[nodiscard]] bool is_alive(int rank) const { return slots_[rank].process && !slots_[rank].has_ended; }
-  [[nodiscard]] bool is_replacement(int rank) const { return slots_[rank].incarnation > 0; }
-  [[nodiscard]] pid_t pid_of(int rank) const { return slots_[rank].process->worker().pid(); }
-  [[nodiscard]] bool has_hang_timeout() const { return hang_watch_.has_value(); }
-
-  /// Kills whatever the ranks have left running, and closes their output.
-  void dismiss_all();
+  /// It has a process that has not ended, and is not being killed for a hang.
+  [[nodiscard]] bool is_alive(int rank) const { return slot(rank).is_running() && !slot(rank).has_hung; }
+  [[nodiscard]] pid_t pid_of(int rank) const { return slot(rank).process->worker().pid(); }
   /// Whether every dismissed process, and every orphan in its group, has gone.
   [[nodiscard]] bool is_clear() const { return dismissed_.empty() && groups_.empty(); }
+  /// It must be armed.
+  [[nodiscard]] Doings doings(int rank) const { return probes_->doings(slot_of(rank)); }
 
+  /// By slot.
+  [[nodiscard]] const std::vector<int>& ranks() const { return plan_.ranks; }
+  [[nodiscard]] int slot_of(int rank) const { return slot_of_.at(rank); }
   [[nodiscard]] const runtime::NodeMemory& memory() const { return memory_; }
-  store::Level& checkpoints() { return checkpoints_; }
-  runtime::Probes* probes() { return probes_ ? &*probes_ : nullptr; }
-  [[nodiscard]] const Transcript* transcript(int rank) const {
-    return holdback_ ? &holdback_->transcript(rank) : nullptr;
-  }
-  [[nodiscard]] int size() const { return static_cast<int>(slots_.size()); }
+  store::MemoryLevel& checkpoints() { return checkpoints_; }
 
  private:
   struct Slot {
@@ -87,35 +58,38 @@ class Agent : private Switchboard::Host {
     bool has_ended = false;
     Frost frost = Frost::unexplained;
     bool has_hung = false;
-    std::string card{};
+
+    [[nodiscard]] bool is_running() const { return process && !has_ended; }
   };
 
   Switchboard::Welcome seat(const runtime::Ticket& ticket, pid_t pid, Descriptor life_sign) override;
   void hear(int rank, const protocol::Notice& notice) override;
-  void publish_cards();
+  void spawn(int rank);
+  void obey_for(Slot& slot, const Order& order);
   void on_hint();
   void look_for_hangs();
   void dismiss(int rank);
   void bury();
-  [[nodiscard]] Output::Writer writer(int rank) const;
   [[nodiscard]] bool holds(pid_t pid) const;
+  Slot& slot(int rank) { return slots_[slot_of(rank)]; }
+  [[nodiscard]] const Slot& slot(int rank) const { return slots_[slot_of(rank)]; }
 
   EventLoop& loop_;
-  Console& console_;
-  Supervisor& supervisor_;
+  Streams& streams_;
+  protocol::Supervisor& supervisor_;
   NodePlan plan_;
   rlimit open_files_;
   Placement placement_;
   runtime::NodeMemory memory_;
   store::MemoryLevel checkpoints_;
   Switchboard switchboard_;
-  std::optional<runtime::Probes> probes_;
-  std::optional<Holdback> holdback_;
+  std::optional<ProbeDesk> probes_;
   std::optional<HangWatch> hang_watch_;
   Timer hang_timer_;
   Doorbell hints_;
   Watch hints_watch_;
   std::vector<Slot> slots_;
+  std::unordered_map<int, int> slot_of_;
   std::list<std::unique_ptr<RankProcess>> dismissed_;  // killed, and still being taken apart by the kernel
   std::vector<pid_t> groups_;                          // of buried processes, while orphans of theirs are dying
 };

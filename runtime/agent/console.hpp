@@ -11,6 +11,8 @@
 
 namespace encore::agent {
 
+enum class Stream : std::uint8_t { out, err };
+
 class Console {
  public:
   Console(EventLoop& loop, bool tags_output);
@@ -19,12 +21,19 @@ class Console {
   std::array<Descriptor, 3> open(int rank, Output::Writer writer, Descriptor out = {});
   /// A stdout that serves all processes of `rank`, so that one can finish another's line.
   Descriptor open_lasting_stdout(int rank) { return out_.open(Output::Writer{-2 - rank}, tag_of(rank)); }
+  /// The stdin for a new process of rank 0 on another node.
+  Descriptor open_input() { return in_.open(); }
+  /// Takes what a process on another node has written.
+  void feed(int rank, Output::Writer writer, Stream stream, std::string_view bytes) {
+    (stream == Stream::out ? out_ : err()).feed(writer, tag_of(rank), bytes);
+  }
   /// Passes on what the process has written so far.
   void catch_up(Output::Writer writer);
   void close(Output::Writer writer);
   /// Writes "mpirun: `line`" to stderr.
   void say(const std::string& line);
 
+  [[nodiscard]] bool has_one_stream() const { return !separate_err_; }
   /// Whether any process still holds a rank's stdout or stderr, or has left something unread in them.
   [[nodiscard]] bool has_writers() const { return out_.has_sources() || err().has_sources(); }
   [[nodiscard]] bool is_backed_up() const { return out_.sink().is_full() || err().sink().is_full(); }

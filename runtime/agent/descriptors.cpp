@@ -1,9 +1,11 @@
 #include "runtime/agent/descriptors.hpp"
 
 #include <fcntl.h>
+#include <sys/ioctl.h>
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 
 #include "support/error.hpp"
 
@@ -19,10 +21,40 @@ void make_nonblocking(const Descriptor& file) {
   if (::fcntl(file.get(), F_SETFL, O_NONBLOCK) != 0) fail_system("cannot set up a pipe");
 }
 
+std::optional<std::string_view> read_pipe(const Descriptor& pipe, std::span<char> room, std::size_t most) {
+  const ssize_t got = ::read(pipe.get(), room.data(), std::min(most, room.size()));
+  if (got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR)) return std::nullopt;
+  return std::string_view(room.data(), std::max<ssize_t>(got, 0));
+}
+
+void drain_pipe(const Descriptor& pipe, const std::function<std::size_t(std::size_t)>& read) {
+  int waiting = 0;
+  if (!pipe || ::ioctl(pipe.get(), FIONREAD, &waiting) != 0) return;
+  for (auto left = static_cast<std::size_t>(waiting); left != 0;) {
+    const std::size_t got = read(left);
+    left = got != 0 ? left - got : 0;
+  }
+}
+
 void occupy_standard_streams() {
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (::fcntl(stream, F_GETFD) < 0 && ::open("/dev/null", O_RDWR) != stream) fail_system("cannot open /dev/null");
   }
+}
+
+rlimit raise_open_files(rlim_t needed, const std::string& purpose) {
+  static const rlimit inherited = [] {
+    rlimit limit{};
+    if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) fail_system("cannot read the limit on open files");
+    return limit;
+  }();
+  if (inherited.rlim_max < needed) {
+    fail(ErrorClass::other, purpose, " need ", needed, " open files, but the hard limit is ", inherited.rlim_max,
+         " (ulimit -Hn)");
+  }
+  const rlimit raised{inherited.rlim_max, inherited.rlim_max};
+  if (::setrlimit(RLIMIT_NOFILE, &raised) != 0) fail_system("cannot raise the limit on open files");
+  return inherited;
 }
 
 rlimit reserve_descriptors(int ranks, bool holds_output) {
@@ -31,16 +63,7 @@ rlimit reserve_descriptors(int ranks, bool holds_output) {
   const rlim_t per_rank = holds_output ? 13 : 10;
   const rlim_t per_wrapped_rank = per_rank + 3;
   constexpr rlim_t for_the_agent = 48;
-  const rlim_t needed = for_the_agent + per_rank * ranks;
-
-  rlimit inherited{};
-  if (::getrlimit(RLIMIT_NOFILE, &inherited) != 0) fail_system("cannot read the limit on open files");
-  if (inherited.rlim_max < needed) {
-    fail(ErrorClass::other, ranks, " ranks need ", needed, " open files, but the hard limit is ", inherited.rlim_max,
-         " (ulimit -Hn)");
-  }
-  const rlimit raised{inherited.rlim_max, inherited.rlim_max};
-  if (::setrlimit(RLIMIT_NOFILE, &raised) != 0) fail_system("cannot raise the limit on open files");
+  const rlimit inherited = raise_open_files(for_the_agent + per_rank * ranks, text(ranks, " ranks"));
   // Once there are threads, each growth of the kernel's table waits milliseconds for an RCU grace period.
   const rlim_t most = std::min(for_the_agent + per_wrapped_rank * ranks, inherited.rlim_max);
   const Descriptor highest(::fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, static_cast<int>(most - 1)));

@@ -7,10 +7,19 @@
 #include <array>
 #include <cerrno>
 #include <climits>
+#include <utility>
 
 #include "support/error.hpp"
 
 namespace encore::agent {
+
+namespace {
+
+std::uint32_t events_for(Readiness readiness) {
+  return (readiness != Readiness::writable ? EPOLLIN : 0U) | (readiness != Readiness::readable ? EPOLLOUT : 0U);
+}
+
+}  // namespace
 
 EventLoop::EventLoop() : epoll_(::epoll_create1(EPOLL_CLOEXEC)) {
   if (!epoll_) fail_system("cannot create an event loop");
@@ -46,12 +55,19 @@ bool EventLoop::dispatch(int timeout_ms) {
 }
 
 Watch::Watch(EventLoop& loop, int descriptor, Handler handler, Readiness readiness)
-    : loop_(loop), descriptor_(descriptor), token_(loop.next_token_++) {
-  epoll_event event{readiness == Readiness::readable ? EPOLLIN : EPOLLOUT, {.u64 = token_}};
+    : loop_(loop), descriptor_(descriptor), token_(loop.next_token_++), readiness_(readiness) {
+  epoll_event event{events_for(readiness), {.u64 = token_}};
   if (::epoll_ctl(loop_.descriptor(), EPOLL_CTL_ADD, descriptor_, &event) != 0) {
     fail_system("cannot watch a descriptor");
   }
   loop_.handlers_.emplace(token_, std::move(handler));
+}
+
+void Watch::await(Readiness readiness) {
+  if (std::exchange(readiness_, readiness) == readiness) return;
+  epoll_event event{events_for(readiness), {.u64 = token_}};
+  if (::epoll_ctl(loop_.descriptor(), EPOLL_CTL_MOD, descriptor_, &event) != 0)
+    fail_system("cannot watch a descriptor");
 }
 
 Watch::~Watch() {

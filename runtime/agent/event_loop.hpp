@@ -40,7 +40,7 @@ class EventLoop {
   std::vector<Timer*> timers_;
 };
 
-enum class Readiness : std::uint8_t { readable, writable };
+enum class Readiness : std::uint8_t { readable, writable, either };
 
 /// Calls a handler whenever a descriptor is ready or hung up. It must go before the descriptor does; its own handler
 /// may destroy it.
@@ -51,10 +51,13 @@ class Watch {
   Watch& operator=(const Watch&) = delete;
   ~Watch();
 
+  void await(Readiness readiness);
+
  private:
   EventLoop& loop_;
   int descriptor_;
   std::uint64_t token_;
+  Readiness readiness_;
 };
 
 /// Calls a handler once each time that it is started and runs out. No timer's handler may create or destroy a timer.

@@ -11,7 +11,7 @@ std::chrono::microseconds HangWatch::period() const {
 
 std::vector<int> HangWatch::look(std::span<const std::optional<Stillness>> seen) {
   const auto is_innocent = [](const auto& still) { return still && still->frost != Frost::suspect; };
-  const bool is_job_stopped = seen.size() > 1 && std::ranges::all_of(seen, is_innocent);
+  const bool is_job_stopped = sees_whole_job_ && seen.size() > 1 && std::ranges::all_of(seen, is_innocent);
   std::vector<int> frozen;
   for (int rank = 0; rank < std::ssize(seen); ++rank) {
     const std::optional<Stillness>& still = seen[rank];

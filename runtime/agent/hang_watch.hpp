@@ -12,9 +12,9 @@ namespace encore::agent {
 
 /// Why a process is stopped, as far as the agent knows.
 enum class Frost : std::uint8_t {
-  unexplained,  // no fault if every rank is stopped
+  unexplained,  // no fault if every rank of a job on one node is stopped
   suspect,      // an injected stop
-  excused,      // an injected delay
+  excused,      // an injected delay, or mpirun is suspended
 };
 
 /// A process that a signal has stopped, and that no debugger holds.
@@ -25,7 +25,8 @@ struct Stillness {
 
 class HangWatch {
  public:
-  HangWatch(int ranks, std::chrono::milliseconds timeout) : timeout_(timeout), ranks_(ranks) {}
+  HangWatch(int ranks, std::chrono::milliseconds timeout, bool sees_whole_job)
+      : timeout_(timeout), sees_whole_job_(sees_whole_job), ranks_(ranks) {}
 
   [[nodiscard]] std::chrono::milliseconds timeout() const { return timeout_; }
   /// The least time between two looks. Only that much counts for each, so time in which mpirun itself was stopped
@@ -41,6 +42,7 @@ class HangWatch {
   };
 
   std::chrono::milliseconds timeout_;
+  bool sees_whole_job_;
   std::vector<Record> ranks_;
 };
 

@@ -1,11 +1,8 @@
 #include "runtime/agent/holdback.hpp"
 
 #include <fcntl.h>
-#include <sys/ioctl.h>
 
-#include <algorithm>
 #include <array>
-#include <cerrno>
 
 #include "runtime/agent/descriptors.hpp"
 #include "runtime/bootstrap/output_mark.hpp"
@@ -13,19 +10,36 @@
 
 namespace encore::agent {
 
-Holdback::Holdback(EventLoop& loop, Console& console, protocol::Board& board, int ranks, std::string_view secret)
-    : loop_(loop), console_(console), board_(board), commit_poll_(loop, [this] { pump_all(); }) {
+Holdback::Holdback(EventLoop& loop, Console& console, EpochSource epoch, int ranks, std::string_view secret)
+    : loop_(loop), console_(console), epoch_(std::move(epoch)), commit_poll_(loop, [this] { pump_all(); }) {
   for (int rank = 0; rank < ranks; ++rank) {
     lanes_.emplace_back(Transcript(runtime::mark_prefix(secret), ranks == 1), console.open_lasting_stdout(rank));
     make_nonblocking(lanes_.back().out);
   }
 }
 
-Descriptor Holdback::open(int rank) {
+void Holdback::begin_process(int rank) {
   Lane& lane = lanes_[rank];
   catch_up(lane);
   close_input(lane);
-  if (is_holding_) lane.transcript.roll_back(epoch(), false);
+  if (is_holding_) lane.transcript.roll_back(epoch_(), false);
+  lane.is_fed = true;
+}
+
+void Holdback::feed(int rank, std::string_view bytes) {
+  take(lanes_[rank], bytes);
+  pump(lanes_[rank]);
+}
+
+void Holdback::end_process(int rank) {
+  close_input(lanes_[rank]);
+  pump(lanes_[rank]);
+}
+
+Descriptor Holdback::open(int rank) {
+  begin_process(rank);
+  Lane& lane = lanes_[rank];
+  lane.is_fed = false;
   Pipe pipe = open_pipe();
   make_nonblocking(pipe.reader);
   lane.in = std::move(pipe.reader);
@@ -43,7 +57,7 @@ Descriptor Holdback::open_for_marks(int rank) const {
 void Holdback::roll_back() {
   for (Lane& lane : lanes_) {
     catch_up(lane);
-    if (is_holding_) lane.transcript.roll_back(epoch(), true);
+    if (is_holding_) lane.transcript.roll_back(epoch_(), true);
   }
   pump_all();
 }
@@ -68,14 +82,8 @@ void Holdback::on_readable(Lane& lane) {
   pump(lane);
 }
 
-std::size_t Holdback::read_into(Lane& lane, std::size_t most) {
-  std::array<char, 64 << 10> buffer;
-  const ssize_t got = ::read(lane.in.get(), buffer.data(), std::min(most, buffer.size()));
-  if (got <= 0) {
-    if (got == 0 || (errno != EAGAIN && errno != EINTR)) close_input(lane);
-    return 0;
-  }
-  lane.transcript.add({buffer.data(), static_cast<std::size_t>(got)});
+void Holdback::take(Lane& lane, std::string_view bytes) {
+  lane.transcript.add(bytes);
   try {
     if (is_holding_) lane.transcript.spool().spill();
   } catch (const Error& error) {
@@ -83,27 +91,29 @@ std::size_t Holdback::read_into(Lane& lane, std::size_t most) {
     is_holding_ = false;
     commit_poll_.start({});
   }
-  return got;
+}
+
+std::size_t Holdback::read_into(Lane& lane, std::size_t most) {
+  std::array<char, 64 << 10> room;
+  const std::optional<std::string_view> bytes = read_pipe(lane.in, room, most);
+  bytes ? take(lane, *bytes) : close_input(lane);
+  return bytes.value_or("").size();
 }
 
 void Holdback::catch_up(Lane& lane) {
-  int waiting = 0;
-  if (!lane.in || ::ioctl(lane.in.get(), FIONREAD, &waiting) != 0) return;
-  for (auto left = static_cast<std::size_t>(waiting); left != 0;) {
-    const std::size_t got = read_into(lane, left);
-    left = got != 0 ? left - got : 0;
-  }
+  drain_pipe(lane.in, [&](std::size_t most) { return read_into(lane, most); });
 }
 
 void Holdback::close_input(Lane& lane) {
   lane.in_watch.reset();
   lane.in = {};
+  lane.is_fed = false;
   lane.transcript.end_process();
 }
 
 void Holdback::pump(Lane& lane) {
   if (!lane.out) return;
-  lane.transcript.observe(epoch());
+  lane.transcript.observe(epoch_());
   Spool& spool = lane.transcript.spool();
   const std::uint64_t limit = is_holding_ ? lane.transcript.passable() : spool.end();
   while (spool.begin() < limit) {
@@ -123,7 +133,7 @@ void Holdback::pump(Lane& lane) {
   } else if (!is_behind && lane.in && !lane.in_watch) {
     lane.in_watch.emplace(loop_, lane.in.get(), [this, &lane] { on_readable(lane); });
   }
-  if (is_final_ && !is_behind && !lane.in) lane.out = {};
+  if (is_final_ && !is_behind && !lane.in && !lane.is_fed) lane.out = {};
   if (is_holding_ && lane.transcript.awaits_commit() && !commit_poll_.is_running()) {
     commit_poll_.start(std::chrono::milliseconds(10));
   }

@@ -2,21 +2,28 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <optional>
 #include <string>
 
 #include "runtime/agent/console.hpp"
 #include "runtime/agent/transcript.hpp"
-#include "runtime/protocol/board.hpp"
 
 namespace encore::agent {
 
 class Holdback {
  public:
-  Holdback(EventLoop& loop, Console& console, protocol::Board& board, int ranks, std::string_view secret);
+  /// Gives the job's epoch.
+  using EpochSource = std::function<Epoch()>;
+
+  Holdback(EventLoop& loop, Console& console, EpochSource epoch, int ranks, std::string_view secret);
 
   /// The stdout of the rank's next process. What its last one wrote since the last commit is dropped.
   Descriptor open(int rank);
+  /// The same for a process on another node, whose stdout is given to feed().
+  void begin_process(int rank);
+  void feed(int rank, std::string_view bytes);
+  void end_process(int rank);
   /// Another writing end of that pipe, for the process's marks.
   [[nodiscard]] Descriptor open_for_marks(int rank) const;
   /// Every process is parked or dead, and the job is about to go on from its epoch.
@@ -35,21 +42,22 @@ class Holdback {
     Transcript transcript;
     Descriptor out;  // to the console; closed when all has been passed on
     Descriptor in;
+    bool is_fed = false;
     std::optional<Watch> in_watch;
     std::optional<Watch> out_watch;
   };
 
   void on_readable(Lane& lane);
+  void take(Lane& lane, std::string_view bytes);
   std::size_t read_into(Lane& lane, std::size_t most);
   void catch_up(Lane& lane);
   static void close_input(Lane& lane);
   void pump(Lane& lane);
   void pump_all();
-  [[nodiscard]] Epoch epoch() const { return board_.commit().verdict().epoch(); }
 
   EventLoop& loop_;
   Console& console_;
-  protocol::Board& board_;
+  EpochSource epoch_;
   std::deque<Lane> lanes_;
   Timer commit_poll_;  // ranks commit without the agent
   bool is_holding_ = true;

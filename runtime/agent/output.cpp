@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 
 #include "runtime/agent/descriptors.hpp"
 
@@ -38,14 +37,22 @@ Descriptor Output::open(Writer writer, std::string tag) {
   return std::move(pipe.writer);
 }
 
+void Output::feed(Writer writer, std::string tag, std::string_view bytes) {
+  auto source = std::ranges::find(sources_, writer, &Source::writer);
+  if (source == sources_.end()) {
+    source = sources_.emplace(sources_.end());
+    source->writer = writer;
+    source->tag = std::move(tag);
+    source->is_fed = true;
+  }
+  take(*source, bytes);
+  if (bytes.size() >= stdio_block_bytes && &*source == floor_) patience_.stop();
+  pump();
+}
+
 void Output::catch_up(Writer writer) {
   for (Source& source : sources_) {
-    int waiting = 0;
-    if (source.writer != writer || !source.pipe || ::ioctl(source.pipe.get(), FIONREAD, &waiting) != 0) continue;
-    for (auto left = static_cast<std::size_t>(waiting); left != 0;) {
-      const std::size_t got = read_from(source, left);
-      left = got != 0 ? left - got : 0;
-    }
+    if (source.writer == writer) drain_pipe(source.pipe, [&](std::size_t most) { return read_from(source, most); });
   }
   pump();
 }
@@ -79,27 +86,28 @@ void Output::on_impatience() {
   pump();
 }
 
-std::size_t Output::read_from(Source& source, std::size_t most) {
-  std::array<char, most_held_bytes> buffer;
-  const ssize_t got = ::read(source.pipe.get(), buffer.data(), std::min(most, buffer.size()));
-  if (got <= 0) {
-    if (got == 0 || (errno != EAGAIN && errno != EINTR)) finish(source);
-    return 0;
-  }
-  source.held.append(buffer.data(), got);
+void Output::take(Source& source, std::string_view bytes) {
+  source.held += bytes;
   // A full stdio buffer ends anywhere in a line, and the rest may be minutes away. That is no prompt.
-  source.tail_can_wait = got % stdio_block_bytes == 0;
-  return got;
+  if (!bytes.empty()) source.tail_can_wait = bytes.size() % stdio_block_bytes == 0;
+}
+
+std::size_t Output::read_from(Source& source, std::size_t most) {
+  std::array<char, most_held_bytes> room;
+  const std::optional<std::string_view> bytes = read_pipe(source.pipe, room, most);
+  bytes ? take(source, *bytes) : finish(source);
+  return bytes.value_or("").size();
 }
 
 void Output::finish(Source& source) {
   source.watch.reset();
   source.pipe = {};
+  source.is_fed = false;
 }
 
 bool Output::wants_floor(const Source& source) {
   if (source.held.empty()) return false;
-  return !source.tail_can_wait || !source.pipe || source.held.size() >= most_held_bytes ||
+  return !source.tail_can_wait || !source.is_open() || source.held.size() >= most_held_bytes ||
          source.held.find('\n') != std::string::npos;
 }
 
@@ -109,7 +117,7 @@ void Output::pump() {
     patience_.stop();
     serve_all();
   }
-  sources_.remove_if([](const Source& source) { return !source.pipe && source.held.empty(); });
+  sources_.remove_if([this](const Source& source) { return !source.pipe && source.held.empty() && &source != floor_; });
   if (floor_ != nullptr && !patience_.is_running() && std::ranges::any_of(sources_, wants_floor)) {
     patience_.start(patience);
   }
@@ -120,13 +128,13 @@ void Output::serve_floor() {
   Source& holder = *floor_;
   pass_lines(holder);
   if (is_mid_line_) pass(holder, holder.held.size());
-  if (!is_mid_line_ || !holder.pipe) floor_ = nullptr;
+  if (!is_mid_line_ || !holder.is_open()) floor_ = nullptr;
 }
 
 void Output::serve_all() {
   for (Source& source : sources_) {
     pass_lines(source);
-    if (!source.pipe) pass(source, source.held.size());
+    if (!source.is_open()) pass(source, source.held.size());
   }
   const auto next = std::ranges::find_if(sources_, wants_floor);
   if (next == sources_.end()) return;

@@ -24,6 +24,8 @@ class Output {
 
   /// Returns the end of a pipe for the writer. `tag` goes before each of its lines.
   Descriptor open(Writer writer, std::string tag);
+  /// Takes bytes of a writer that has no pipe here. The caller should stop bringing more while the sink is full.
+  void feed(Writer writer, std::string tag, std::string_view bytes);
   /// Takes what the writer's pipes hold now, even if the reader is behind.
   void catch_up(Writer writer);
   /// Takes what they hold, and closes them.
@@ -43,10 +45,14 @@ class Output {
     std::optional<Watch> watch;
     std::string held;
     bool tail_can_wait = false;
+    bool is_fed = false;  // and not closed; it is forgotten whenever it has no unfinished line
+
+    [[nodiscard]] bool is_open() const { return pipe || is_fed; }
   };
 
   void on_readable(Source& source);
   void on_impatience();
+  static void take(Source& source, std::string_view bytes);
   static std::size_t read_from(Source& source, std::size_t most);
   static void finish(Source& source);
   static bool wants_floor(const Source& source);

@@ -7,10 +7,11 @@ namespace encore::agent {
 using runtime::FrameType;
 
 Switchboard::Switchboard(EventLoop& loop, Host& host, const runtime::NodeMemory& memory,
-                         const store::MemoryLevel& checkpoints)
+                         const store::MemoryLevel& checkpoints, std::string secret)
     : host_(host),
       memory_(memory),
       checkpoints_(checkpoints),
+      secret_(std::move(secret)),
       listener_watch_(sockets_, listener_.descriptor(), [this] { accept(); }),
       wake_up_(loop, sockets_.descriptor(), [] {}) {}
 

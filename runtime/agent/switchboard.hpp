@@ -30,9 +30,9 @@ class Switchboard {
   };
 
   /// `loop` is woken when there is something to drain().
-  Switchboard(EventLoop& loop, Host& host, const runtime::NodeMemory& memory, const store::MemoryLevel& checkpoints);
+  Switchboard(EventLoop& loop, Host& host, const runtime::NodeMemory& memory, const store::MemoryLevel& checkpoints,
+              std::string secret);
 
-  [[nodiscard]] const std::string& secret() const { return secret_; }
   [[nodiscard]] runtime::Ticket ticket(int rank, int incarnation) const;
   /// Passes on all that has been sent so far, and all that was sent before anything that it passes on.
   void drain();
@@ -52,7 +52,7 @@ class Switchboard {
   Host& host_;
   const runtime::NodeMemory& memory_;
   const store::MemoryLevel& checkpoints_;
-  std::string secret_ = control::random_token();
+  std::string secret_;
   EventLoop sockets_;
   control::Listener listener_;
   Watch listener_watch_;

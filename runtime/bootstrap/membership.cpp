@@ -2,6 +2,7 @@
 
 #include <stdio_ext.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
@@ -26,7 +27,9 @@ using protocol::NoticeKind;
 class SeatedMember : public Membership {
  public:
   SeatedMember(const Seat& seat, NodeMemory memory, store::Catalog catalog, store::BufferFiles buffers)
-      : seat_(seat), memory_(std::move(memory)), store_(std::move(catalog), seat.slot, std::move(buffers)) {}
+      : seat_(seat),
+        memory_(std::move(memory)),
+        store_(std::move(catalog), seat.slot, std::move(buffers), std::max(memory_.directory().residents() - 1, 0)) {}
 
   [[nodiscard]] const Seat& seat() const final { return seat_; }
   protocol::Board& board() final { return memory_.board(); }

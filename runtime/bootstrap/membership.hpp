@@ -23,11 +23,13 @@ struct Pace {
 struct Seat {
   int rank = 0;
   int size = 1;
+  int node = 0;
   int slot = 0;                 // its place in the node's segment, catalog and probes
   int app_number = 0;           // which `a : b` section started it
   bool has_own_core = true;     // the ranks do not outnumber the cores
   Generation generation{};      // the generation that this process starts in
   bool joins_recovery = false;  // it may not communicate until it has parked and `generation` is released
+  bool is_in_cluster = false;   // mpirun decides each commit, and not the last voter
   bool has_probes = false;
   bool marks_output = false;  // its stdout is held until it is committed
   Pace pace{};
@@ -45,6 +47,8 @@ class Membership {
   virtual const shm::Segment& segment() = 0;
   virtual const transport::Directory& directory() = 0;
   virtual store::RankStore& store() = 0;
+  /// A number that no process of the job has had or will have. Each node has its own counter.
+  std::uint64_t take_unique() { return board().reserve_unique(1) * directory().nodes() + seat().node; }
   /// Null unless the seat has them.
   [[nodiscard]] virtual const Probes* probes() const { return nullptr; }
   /// Only if the seat marks output: flushes it, and says that `attempted` ends here. 0 stands for the prologue.

@@ -33,7 +33,7 @@ struct Tripwire {
   std::atomic<std::uint32_t> is_spent;  // a futex
   ProbeName name;                       // empty if `count` is an epoch
   std::uint64_t count;
-  std::bitset<shm::max_processes> ranks;
+  std::bitset<shm::max_processes> slots;
 };
 
 /// What all of a rank's processes have done. Only the current one writes it.
@@ -63,7 +63,7 @@ class Probes {
   void watch_calls() { head().watches_calls = true; }
   [[nodiscard]] bool watches_calls() const { return head().watches_calls; }
 
-  [[nodiscard]] Activity& activity(int rank) const { return memory_.at<Activity>(isolation_bytes)[rank]; }
+  [[nodiscard]] Activity& activity(int slot) const { return memory_.at<Activity>(isolation_bytes)[slot]; }
   [[nodiscard]] std::span<Tripwire> tripwires() const {
     return {memory_.at<Tripwire>(isolation_bytes + head().ranks * sizeof(Activity)), head().tripwires};
   }

@@ -10,9 +10,9 @@ namespace encore::runtime {
 namespace {
 
 struct WelcomeWords {
-  std::int32_t rank, size, slot, app_number, has_own_core;
+  std::int32_t rank, size, node, slot, app_number, has_own_core;
   Generation generation;
-  std::int32_t joins_recovery, has_probes, marks_output, unused;
+  std::int32_t joins_recovery, is_in_cluster, has_probes, marks_output, unused;
   std::int64_t interval_us, mtbf_us;
 };
 
@@ -63,20 +63,23 @@ Ticket parse_ticket(std::string_view written) {
 }
 
 std::string encode(const Seat& seat) {
-  return bytes_of(WelcomeWords{seat.rank, seat.size, seat.slot, seat.app_number, seat.has_own_core ? 1 : 0,
-                               seat.generation, seat.joins_recovery ? 1 : 0, seat.has_probes ? 1 : 0,
-                               seat.marks_output ? 1 : 0, 0, seat.pace.interval.count(), seat.pace.mtbf.count()});
+  return bytes_of(WelcomeWords{seat.rank, seat.size, seat.node, seat.slot, seat.app_number, seat.has_own_core ? 1 : 0,
+                               seat.generation, seat.joins_recovery ? 1 : 0, seat.is_in_cluster ? 1 : 0,
+                               seat.has_probes ? 1 : 0, seat.marks_output ? 1 : 0, 0, seat.pace.interval.count(),
+                               seat.pace.mtbf.count()});
 }
 
 Seat decode_welcome(const control::Frame& frame) {
   const auto words = words_of<WelcomeWords>(frame, FrameType::welcome);
   return {.rank = words.rank,
           .size = words.size,
+          .node = words.node,
           .slot = words.slot,
           .app_number = words.app_number,
           .has_own_core = words.has_own_core != 0,
           .generation = words.generation,
           .joins_recovery = words.joins_recovery != 0,
+          .is_in_cluster = words.is_in_cluster != 0,
           .has_probes = words.has_probes != 0,
           .marks_output = words.marks_output != 0,
           .pace = {std::chrono::microseconds(words.interval_us), std::chrono::microseconds(words.mtbf_us)}};

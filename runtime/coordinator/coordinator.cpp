@@ -4,6 +4,8 @@
 #include <csignal>
 #include <system_error>
 
+#include "runtime/agent/local_node.hpp"
+#include "runtime/cluster/head/cluster.hpp"
 #include "runtime/coordinator/plan.hpp"
 #include "runtime/protocol/steps.hpp"
 #include "support/duration.hpp"
@@ -13,20 +15,22 @@ namespace encore::coordinator {
 namespace {
 
 using agent::Clock;
+using agent::Order;
 using protocol::Action;
+using Checkpoint = agent::Nodes::Checkpoint;
 
 constexpr int timeout_status = 124;  // as timeout(1)
 constexpr auto brief_wait = std::chrono::seconds(1);
 
 }  // namespace
 
-Coordinator::Coordinator(const Job& job, const agent::NodePlan& plan, Report& report)
+Coordinator::Coordinator(const Job& job, const agent::JobPlan& plan, Report& report)
     : job_(job),
       report_(report),
       recovery_(count_ranks(job), job.recovery),
       signals_(job.disk.stop_signals),
-      console_(loop_, job.tags_output),
-      agent_(loop_, console_, *this, plan),
+      terminal_(loop_, count_ranks(job), job.tags_output),
+      nodes_(create_nodes(plan)),
       signal_watch_(loop_, signals_.descriptor(),
                     [this] {
                       while (const auto signal = signals_.take()) on_signal(*signal);
@@ -39,60 +43,119 @@ Coordinator::Coordinator(const Job& job, const agent::NodePlan& plan, Report& re
                                 text("killing the ranks that still run ", in_seconds(job_.grace), " after ",
                                      protocol::describe_signal(stop_signal_), " (--grace)"));
              }),
-      injector_(job.injections, loop_, console_, agent_, recovery_) {
+      injector_(job, loop_, console_, *nodes_, recovery_),
+      processes_(count_ranks(job)) {
+  if (job.holds_output) terminal_.hold_output([this] { return epoch(); }, secret_.for_tickets());
   if (!job.disk.store.path.empty()) {
-    disk_.emplace(job.disk, identify_programs(job, plan), loop_, console_, agent_, injector_.flush_observer());
+    disk_.emplace(job.disk, identify_programs(job, plan), loop_, console_, *nodes_, injector_.flush_observer());
   }
-  if (job.traces) trace_.emplace(loop_, agent_, start_);
+}
+
+std::unique_ptr<agent::Nodes> Coordinator::create_nodes(const agent::JobPlan& plan) {
+  Observer& observer = *this;
+  if (job_.hosts.names.empty()) return std::make_unique<agent::LocalNode>(loop_, terminal_, observer, plan, secret_);
+  return cluster::create_cluster(loop_, terminal_, observer, {plan, job_.hosts, job_.disk.stop_signals, secret_});
 }
 
 int Coordinator::run() {
   if (job_.timeout) timeout_.start(*job_.timeout);
-  for (int rank = 0; rank < count_ranks(job_); ++rank) spawn(rank);
-  is_launched_ = true;
-  injector_.launched();
+  launch();
   decide();
   while (!recovery_.is_over()) step();
   wind_down();
   return disk_ ? disk_->adjust(recovery_.status()) : recovery_.status();
 }
 
+void Coordinator::launch() {
+  std::optional<agent::Probing> probing;
+  if (job_.traces || !job_.injections.empty()) probing = injector_.probing();
+  if (job_.traces) probing->watches_calls = true;
+  nodes_->launch(std::move(probing));
+  may_spawn_ = prepare_until([this] { return nodes_->is_ready(); });
+  if (may_spawn_ && job_.disk.resumes) {
+    disk_->load();
+    may_spawn_ = prepare_until([this] { return !disk_->is_loading() && nodes_->checkpoint() == Checkpoint::whole; });
+  }
+  if (may_spawn_ && disk_) disk_->note_launch();
+  if (may_spawn_ && job_.traces) trace_.emplace(loop_, *nodes_, start_);
+  for (int rank = 0; rank < count_ranks(job_); ++rank) spawn(rank);
+  injector_.launched();
+}
+
+/// Returns whether the job is still to run.
+template <typename Condition>
+bool Coordinator::prepare_until(Condition is_met) {
+  while (!is_met() && recovery_.is_under_way()) step();
+  check_disk();
+  if (stop_signal_ != 0) recovery_.cancel(128 + stop_signal_, "");
+  return recovery_.is_under_way();
+}
+
 void Coordinator::step() {
+  nodes_->flush();
   loop_.wait();
-  agent_.report();
+  nodes_->report();
   check_output();
+  check_disk();
   decide();
 }
 
 void Coordinator::decide() {
   do {
     has_news_ = false;
+    recovery_.hold(nodes_->checkpoint() != Checkpoint::whole || (disk_ && disk_->is_loading()));
+    if (nodes_->take_roll()) recovery_.all_parked();
     for (const Action& action : recovery_.decide(epoch())) carry_out(action);
+    fall_back();
   } while (has_news_);
   report_.set_epoch(epoch());
-  injector_.follow();
-  if (recovery_.is_ending()) agent_.let_output_go();
+  if (processes_.front() != 0) injector_.follow();
+  if (recovery_.is_ending()) let_output_go();
   if (recovery_.is_ending() && !grace_.is_running() && !recovery_.is_over()) grace_.start(brief_wait);
+}
+
+/// Takes the job back to the disk once memory has lost its epoch.
+void Coordinator::fall_back() {
+  if (nodes_->checkpoint() != Checkpoint::lost || !recovery_.is_under_way() || (disk_ && disk_->is_loading())) return;
+  if (!std::exchange(is_falling_back_, true)) {
+    const std::string loss = text("epoch ", epoch(), " is lost with more nodes than --redundancy covers");
+    if (disk_) {
+      console_.say(loss + "; all ranks go back to the disk");
+      recovery_.restart_all();
+    } else {
+      recovery_.cancel(1, loss + "; with --checkpoint-dir the job would go back to the disk");
+    }
+    has_news_ = true;
+  } else if (disk_ && recovery_.is_cleared()) {
+    is_falling_back_ = false;
+    disk_->load();
+  }
+}
+
+void Coordinator::let_output_go() {
+  if (agent::Holdback* holdback = terminal_.holdback()) holdback->let_go();
 }
 
 void Coordinator::carry_out(const Action& action) {
   switch (action.kind) {
     case Action::Kind::revoke:
       if (!incident_start_) incident_start_ = Clock::now();
-      agent_.memory().revoke();
+      nodes_->revoke();
       has_news_ = true;  // the epoch is final now
       if (trace_) trace_->sample();
       injector_.pass_step(protocol::steps::recovery_revoked);
       break;
     case Action::Kind::release:
       injector_.pass_step(protocol::steps::recovery_gathered);
-      agent_.release();
+      if (agent::Holdback* holdback = terminal_.holdback()) holdback->roll_back();
+      nodes_->release();
       break;
     case Action::Kind::complete:
-      agent_.memory().complete();
-      agent_.let_output_go();
+      nodes_->complete();
+      if (disk_) disk_->note_completion();
+      let_output_go();
       break;
-    case Action::Kind::kill: agent_.kill(action.rank); break;
+    case Action::Kind::kill: nodes_->give({Order::Kind::kill, action.rank}); break;
     case Action::Kind::spawn:
       spawn(action.rank);
       injector_.pass_step(protocol::steps::respawn_started);
@@ -103,16 +166,20 @@ void Coordinator::carry_out(const Action& action) {
 }
 
 void Coordinator::spawn(int rank) {
+  ++processes_[rank];
   try {
-    if (!has_spawn_failed_) return agent_.spawn(rank);
+    if (may_spawn_) return nodes_->give({Order::Kind::spawn, rank});
   } catch (const std::runtime_error& error) {
     const auto* launch = dynamic_cast<const agent::LaunchError*>(&error);
-    recovery_.cancel(launch != nullptr ? launch->status() : 1,
-                     is_launched_ ? text("cannot restart rank ", rank, ": ", error.what()) : error.what());
-    has_spawn_failed_ = true;
+    cannot_spawn(rank, launch != nullptr ? launch->status() : 1, error.what());
   }
   recovery_.ended(rank, {});
   has_news_ = true;
+}
+
+void Coordinator::cannot_spawn(int rank, int status, const std::string& reason) {
+  recovery_.cancel(status, processes_[rank] > 1 ? text("cannot restart rank ", rank, ": ", reason) : reason);
+  may_spawn_ = false;
 }
 
 void Coordinator::record(const protocol::Incident& incident) {
@@ -123,9 +190,9 @@ void Coordinator::record(const protocol::Incident& incident) {
   if (incident.recovered) console_.say(describe(incident, duration));
 }
 
-bool Coordinator::connected(int rank) {
-  if (agent_.is_replacement(rank)) injector_.pass_step(protocol::steps::respawn_connected);
-  return recovery_.connected(rank);
+void Coordinator::connected(int rank, bool was_revoked) {
+  if (processes_[rank] > 1) injector_.pass_step(protocol::steps::respawn_connected);
+  recovery_.connected(rank, was_revoked);
 }
 
 void Coordinator::notified(int rank, const protocol::Notice& notice) {
@@ -141,22 +208,24 @@ void Coordinator::ended(int rank, protocol::Ending ending) {
   recovery_.ended(rank, ending);
 }
 
+void Coordinator::lost(const std::string& host, const std::string& cause) {
+  console_.say(text("lost node ", host, ": ", cause));
+  report_.add_lost_host(host);
+}
+
 void Coordinator::on_signal(int signal) {
   if (disk_ && disk_->take_signal(signal)) return;
   switch (signal) {
-    case SIGCHLD: return agent_.reap_orphans();
+    case SIGCHLD: return nodes_->reap();
     case SIGUSR1:
-    case SIGUSR2: return agent_.signal_all(signal);
-    case SIGTSTP:
-      agent_.signal_all(SIGTSTP);
-      suspend_self();
-      return agent_.signal_all(SIGCONT);
+    case SIGUSR2: return nodes_->give({.kind = Order::Kind::signal_all, .value = signal});
+    case SIGTSTP: return nodes_->suspend();
     default: return stop(signal);
   }
 }
 
 void Coordinator::stop(int signal) {
-  agent_.interrupt_all(signal);
+  nodes_->give({.kind = Order::Kind::interrupt_all, .value = signal});
   if (stop_signal_ != 0) return;
   stop_signal_ = signal;
   is_in_a_hurry_ = true;
@@ -177,20 +246,32 @@ void Coordinator::check_output() {
   recovery_.cancel(1, "cannot write the job's output: " + std::generic_category().message(error));
 }
 
+void Coordinator::check_disk() {
+  const std::string refusal = disk_ ? disk_->refusal() : "";
+  if (refusal.empty() || recovery_.is_ending()) return;
+  disk_->pass_on_lines();
+  recovery_.cancel(1, refusal);
+}
+
 void Coordinator::wind_down() {
-  agent_.let_output_go();
+  let_output_go();
   // A wrapper may have died of a signal that the program behind it is still handling.
-  while (stop_signal_ != 0 && grace_.is_running() && !recovery_.is_ending() && console_.has_writers()) step();
+  while (stop_signal_ != 0 && grace_.is_running() && !recovery_.is_ending() && has_writers()) step();
   // A filter that a rank started, such as tee, may still be passing on its last lines.
   do {
-    wait_briefly_for([this] { return !console_.has_writers(); });
-  } while (console_.has_writers() && console_.is_backed_up() && !is_in_a_hurry_);
-  agent_.dismiss_all();
-  wait_briefly_for([this] { return agent_.is_clear(); });
+    wait_briefly_for([this] { return !has_writers(); });
+  } while (has_writers() && console_.is_backed_up() && !is_in_a_hurry_);
+  nodes_->give({Order::Kind::dismiss_all});
+  // Other nodes may still be sending what their pipes held.
+  while (nodes_->has_writers() && !is_in_a_hurry_) step();
+  wait_briefly_for([this] { return nodes_->is_clear(); });
+  if (agent::Holdback* holdback = terminal_.holdback()) holdback->close_all();
   if (disk_) save_last_epoch(*disk_);
+  nodes_->part();
+  wait_briefly_for([this] { return nodes_->is_clear(); });
 
   if (!recovery_.is_ending()) injector_.conclude(epoch());
-  if (trace_) report_.set_trace(trace_->finish(injector_));
+  if (trace_) report_.set_trace(trace_->finish(count_ranks(job_), injector_, terminal_.holdback()));
   while (!console_.is_flushed() && !is_in_a_hurry_) step();
   check_output();
   decide();
@@ -205,7 +286,7 @@ void Coordinator::save_last_epoch(DiskSupervisor& disk) {
   if (!disk.is_finished()) console_.say(text("waiting for epoch ", epoch(), " to reach the disk"));
   while (!disk.is_finished()) step();
   disk.conclude();
-  report_.set_disk(disk.resumed(), disk.flushed());
+  if (const std::optional<Epoch> resumed = disk.resumed()) report_.set_disk(*resumed, disk.flushed());
 }
 
 template <typename Condition>

@@ -1,33 +1,46 @@
-// Runs a job: it feeds what the agent sees to the recovery protocol, and has the agent carry out the decisions.
+// Runs a job: it feeds what the agents see to the recovery protocol, and has them carry out the decisions.
 #pragma once
 
+#include <memory>
 #include <optional>
+#include <vector>
 
-#include "runtime/agent/agent.hpp"
+#include "runtime/agent/nodes.hpp"
+#include "runtime/agent/secret.hpp"
+#include "runtime/agent/signals.hpp"
+#include "runtime/agent/terminal.hpp"
 #include "runtime/coordinator/disk_supervisor.hpp"
 #include "runtime/coordinator/injector.hpp"
 #include "runtime/coordinator/job.hpp"
 #include "runtime/coordinator/report.hpp"
-#include "runtime/coordinator/signals.hpp"
 #include "runtime/coordinator/trace.hpp"
 #include "runtime/protocol/recovery.hpp"
 
 namespace encore::coordinator {
 
-class Coordinator : private agent::Supervisor {
+class Coordinator : private agent::Nodes::Observer {
  public:
-  Coordinator(const Job& job, const agent::NodePlan& plan, Report& report);
+  Coordinator(const Job& job, const agent::JobPlan& plan, Report& report);
 
   /// Returns the exit status, once no process is left and the output is written.
   int run();
 
  private:
-  bool connected(int rank) override;
+  void connected(int rank, bool was_revoked) override;
   void notified(int rank, const protocol::Notice& notice) override;
   void ended(int rank, protocol::Ending ending) override;
+  void lost(const std::string& host, const std::string& cause) override;
+  void failed(int status, const std::string& reason) override { recovery_.cancel(status, reason); }
+  void cannot_spawn(int rank, int status, const std::string& reason) override;
 
+  std::unique_ptr<agent::Nodes> create_nodes(const agent::JobPlan& plan);
+  void launch();
+  template <typename Condition>
+  bool prepare_until(Condition is_met);
   void step();
   void decide();
+  void fall_back();
+  void let_output_go();
   void carry_out(const protocol::Action& action);
   void spawn(int rank);
   void record(const protocol::Incident& incident);
@@ -35,20 +48,24 @@ class Coordinator : private agent::Supervisor {
   void stop(int signal);
   void on_timeout();
   void check_output();
+  void check_disk();
   void wind_down();
   void save_last_epoch(DiskSupervisor& disk);
   template <typename Condition>
   void wait_briefly_for(Condition is_met);
-  [[nodiscard]] Epoch epoch() const { return agent_.memory().board().commit().verdict().epoch(); }
+  [[nodiscard]] Epoch epoch() const { return nodes_->epoch(); }
+  [[nodiscard]] bool has_writers() const { return console_.has_writers() || nodes_->has_writers(); }
 
   const Job& job_;
   Report& report_;
   protocol::Recovery recovery_;
   agent::Clock::time_point start_ = agent::Clock::now();
-  Signals signals_;
+  agent::Signals signals_;
   agent::EventLoop loop_;
-  agent::Console console_;
-  agent::Agent agent_;
+  agent::Secret secret_{agent::random_digest()};
+  agent::Terminal terminal_;
+  agent::Console& console_ = terminal_.console();
+  std::unique_ptr<agent::Nodes> nodes_;
   agent::Watch signal_watch_;
   agent::Timer timeout_;
   agent::Timer grace_;  // until processes that should be leaving by themselves are killed
@@ -59,8 +76,9 @@ class Coordinator : private agent::Supervisor {
   std::optional<agent::Clock::time_point> incident_start_;
   int stop_signal_ = 0;
   bool is_in_a_hurry_ = false;  // told to stop or out of time, so a stalled reader of our output is not waited for
-  bool is_launched_ = false;
-  bool has_spawn_failed_ = false;
+  std::vector<int> processes_;  // by rank: how many it has had
+  bool may_spawn_ = true;
+  bool is_falling_back_ = false;
   bool has_news_ = false;  // for recovery_, from carrying out its own actions
 };
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "runtime/store/disk/resume.hpp"
 #include "support/error.hpp"
 #include "support/log.hpp"
 
@@ -11,27 +10,26 @@ namespace {
 
 constexpr const char* out_of_time = "the time is up (--stop-after)";
 
-/// For when the loop, which the console needs, may not run again. No rank is writing then.
-void say_at_once(const std::string& line) { log_line("mpirun: " + line); }
-
 }  // namespace
 
 DiskSupervisor::DiskSupervisor(const DiskOptions& options, std::vector<store::disk::Program> programs,
-                               agent::EventLoop& loop, agent::Console& console, agent::Agent& agent,
+                               agent::EventLoop& loop, agent::Console& console, agent::Nodes& nodes,
                                store::disk::StepObserver on_step)
     : options_(options),
       console_(console),
-      agent_(agent),
+      nodes_(nodes),
       disk_(options.store, std::move(programs), std::move(on_step)),
       stop_timer_(loop, [this] { want_stop(out_of_time); }),
       doorbell_watch_(loop, doorbell_.descriptor(), [this] { pass_on_lines(); }),
-      resumed_(begin()),
-      flusher_(agent.checkpoints(), disk_, resumed_, [this] { doorbell_.ring(); }) {
-  if (!options_.stop_after) return;
-  // A long resume counts, since a batch system counts it too.
-  const auto left = start_ + *options_.stop_after - agent::Clock::now();
-  if (left.count() > 0) {
-    stop_timer_.start(left);
+      flusher_(nodes.memory(), disk_, [this] { doorbell_.ring(); }) {
+  if (const std::vector<Epoch> epochs = options.resumes ? std::vector<Epoch>() : disk_.epochs(); !epochs.empty()) {
+    fail(ErrorClass::other, disk_.path(), " holds checkpoints up to epoch ", epochs.front(),
+         "; continue from them with --resume, or name another directory");
+  }
+  if (!options.stop_after) return;
+  // A long launch or resume counts, since a batch system counts it too.
+  if (options.stop_after->count() > 0) {
+    stop_timer_.start(*options.stop_after);
   } else {
     want_stop(out_of_time);
   }
@@ -39,25 +37,19 @@ DiskSupervisor::DiskSupervisor(const DiskOptions& options, std::vector<store::di
 
 DiskSupervisor::~DiskSupervisor() {
   finish();
+  nodes_.memory().hang_up();
   flusher_.join();
-  for (const std::string& line : flusher_.take_lines()) say_at_once(line);
+  for (const std::string& line : flusher_.take_lines()) log_line("mpirun: " + line);  // the console needs the loop
 }
 
-Epoch DiskSupervisor::begin() {
-  if (!options_.resumes) {
-    if (const std::vector<Epoch> epochs = disk_.epochs(); !epochs.empty()) {
-      fail(ErrorClass::other, disk_.path(), " holds checkpoints up to epoch ", epochs.front(),
-           "; continue from them with --resume, or name another directory");
-    }
-  }
-  const Epoch epoch = options_.resumes ? store::disk::resume(disk_, agent_.checkpoints(), say_at_once) : Epoch{0};
+void DiskSupervisor::note_launch() {
+  resumed_ = flushed();
   const store::disk::Claim& claim = disk_.claim();
   if (!claim.obstacle.empty()) {
-    say_at_once(text("warning: ", claim.obstacle, "; the job goes on with checkpoints in memory"));
+    console_.say(text("warning: ", claim.obstacle, "; the job goes on with checkpoints in memory"));
   } else if (!claim.caveat.empty()) {
-    say_at_once(text("warning: ", claim.caveat, "; make sure that no other job uses it"));
+    console_.say(text("warning: ", claim.caveat, "; make sure that no other job uses it"));
   }
-  return epoch;
 }
 
 bool DiskSupervisor::take_signal(int signal) {
@@ -67,9 +59,8 @@ bool DiskSupervisor::take_signal(int signal) {
 }
 
 void DiskSupervisor::want_stop(const std::string& cause) {
-  protocol::Board& board = agent_.memory().board();
-  if (is_finishing_ || board.is_stop_wanted() || board.is_complete()) return;
-  board.want_stop();
+  if (!std::exchange(takes_stops_, false)) return;
+  nodes_.want_stop();
   console_.say(cause + "; the job will stop at its next checkpoint");
 }
 
@@ -80,7 +71,8 @@ void DiskSupervisor::pass_on_lines() {
 
 void DiskSupervisor::finish() {
   if (std::exchange(is_finishing_, true)) return;
-  agent_.memory().board().commit().revoke();  // a process that has escaped us must not commit behind the last flush
+  takes_stops_ = false;
+  nodes_.close_commits();
   flusher_.finish();
 }
 

@@ -1,10 +1,12 @@
 // A job's dealings with its checkpoint directory: the resume, the flushes, and a stop at a checkpoint.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "runtime/agent/agent.hpp"
+#include "runtime/agent/console.hpp"
+#include "runtime/agent/nodes.hpp"
 #include "runtime/coordinator/job.hpp"
 #include "runtime/store/disk/disk_level.hpp"
 #include "runtime/store/disk/flusher.hpp"
@@ -16,17 +18,26 @@ inline constexpr int unsaved_status = 74;
 
 class DiskSupervisor {
  public:
-  /// Takes the directory, and resumes from it if the job asks for that. No rank may have been started. A refusal is
-  /// an Error.
+  /// Takes the directory. A refusal is an Error.
   DiskSupervisor(const DiskOptions& options, std::vector<store::disk::Program> programs, agent::EventLoop& loop,
-                 agent::Console& console, agent::Agent& agent, store::disk::StepObserver on_step);
+                 agent::Console& console, agent::Nodes& nodes, store::disk::StepObserver on_step);
   DiskSupervisor(const DiskSupervisor&) = delete;
   DiskSupervisor& operator=(const DiskSupervisor&) = delete;
-  /// Saves the last epoch even if the coordinator has failed.
+  /// Saves the last epoch even if the coordinator has failed, unless that needs other nodes.
   ~DiskSupervisor();
+
+  /// Makes the job begin at the newest epoch on disk. No rank may have a process. The loop wakes when that is over.
+  void load() { flusher_.load(); }
+  [[nodiscard]] bool is_loading() const { return flusher_.progress().is_loading; }
+  /// Why a load has failed, or nothing.
+  [[nodiscard]] std::string refusal() const { return flusher_.progress().refusal; }
+  /// Call it before the first rank is started.
+  void note_launch();
 
   /// Returns whether it is one that asks for a stop.
   bool take_signal(int signal);
+  /// The job is complete, so it is too late for a stop.
+  void note_completion() { takes_stops_ = false; }
   /// A rank has committed an epoch since the stop was asked for.
   void note_stopping() { has_stopped_ = true; }
 
@@ -37,25 +48,26 @@ class DiskSupervisor {
   void conclude();
   /// The job's exit status, given that of its ranks.
   [[nodiscard]] int adjust(int status) const;
+  /// Says what the flusher has had to say so far.
+  void pass_on_lines();
 
-  [[nodiscard]] Epoch resumed() const { return resumed_; }
+  /// Nothing if the job was never launched.
+  [[nodiscard]] std::optional<Epoch> resumed() const { return resumed_; }
   [[nodiscard]] Epoch flushed() const { return flusher_.progress().flushed; }
 
  private:
-  Epoch begin();
   void want_stop(const std::string& cause);
-  void pass_on_lines();
 
   const DiskOptions& options_;
   agent::Console& console_;
-  agent::Agent& agent_;
-  agent::Clock::time_point start_ = agent::Clock::now();
+  agent::Nodes& nodes_;
   store::disk::DiskLevel disk_;
   agent::Timer stop_timer_;
   agent::Doorbell doorbell_;
   agent::Watch doorbell_watch_;
-  Epoch resumed_;
   store::disk::Flusher flusher_;
+  std::optional<Epoch> resumed_;
+  bool takes_stops_ = true;
   bool is_finishing_ = false;
   bool has_stopped_ = false;
 };

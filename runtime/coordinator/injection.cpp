@@ -9,6 +9,7 @@
 #include <climits>
 #include <numeric>
 
+#include "runtime/launch/host_names.hpp"
 #include "runtime/protocol/steps.hpp"
 #include "support/descriptor.hpp"
 #include "support/duration.hpp"
@@ -25,10 +26,10 @@ using Word = std::string_view;  // a part of the spec, so its address gives its 
 constexpr std::size_t max_spec_bytes = 8192;
 constexpr std::size_t max_injection_file_bytes = 16 << 20;
 constexpr std::chrono::milliseconds usual_delay{100};
-constexpr std::array<Word, 3> fault_names = {"kill", "stop", "delay"};
+constexpr std::array<Word, 5> fault_names = {"kill", "stop", "delay", "node", "partition"};
 constexpr std::array<Word, 5> trigger_keys = {"epoch", "call", "point", "after", "mtbf"};
-constexpr std::array<Word, 11> all_keys = {"rank",  "epoch", "call", "point",  "after", "mtbf",
-                                           "count", "seed",  "max",  "signal", "for"};
+constexpr std::array<Word, 12> all_keys = {"rank", "host",  "epoch", "call", "point",  "after",
+                                           "mtbf", "count", "seed",  "max",  "signal", "for"};
 
 Word trimmed(Word word) {
   constexpr Word blanks = " \t\r";
@@ -59,7 +60,7 @@ class SpecReader {
     const Word kind = trimmed(spec_.substr(0, colon));
     result_.kind = static_cast<Injection::Kind>(choose(kind, fault_names, "fault") - fault_names.data());
     if (colon != Word::npos) read_fields(spec_.substr(colon + 1));
-    read_victims();
+    result_.is_for_nodes() ? read_hosts(kind) : read_victims();
     read_trigger();
     read_effect();
     if (result_.victims == Injection::Victims::random || result_.trigger == Injection::Trigger::mtbf) {
@@ -158,6 +159,25 @@ class SpecReader {
     }
   }
 
+  void read_hosts(Word kind) {
+    if (scope_.hosts.empty()) refuse(kind, "this job has no node but mpirun's; name several with --host");
+    const auto value = take("host");
+    if (!value) refuse(end_of_spec(), "host is missing; write host=b, host=b+c or host=random");
+    std::vector<std::string> keys;
+    for (const std::string& host : scope_.hosts) keys.push_back(launch::host_key(host));
+    const std::vector<Word> names(keys.begin(), keys.end());
+    if (equal_but_for_case(*value, "random") && std::ranges::count(keys, "random") == 0) {
+      result_.victims = Injection::Victims::random;
+      return;
+    }
+    for (const Word each : split_at(*value, '+')) {
+      const Word name = each.substr(each.rfind('@') + 1);
+      const auto node = static_cast<int>(choose(name, names, "host of this job") - names.data());
+      if (std::ranges::count(result_.nodes, node) != 0) refuse(each, "host ", each, " is given twice");
+      result_.nodes.push_back(node);
+    }
+  }
+
   void read_trigger() {
     Word key;
     for (const Field& field : fields_) {
@@ -208,6 +228,7 @@ class SpecReader {
       if (const auto signal = take("signal")) result_.signal = signal_named(*signal);
       return;
     }
+    if (result_.kind == Injection::Kind::node) return;
     result_.signal = SIGSTOP;
     if (const auto length = take("for")) result_.length = length_of_time("for", *length);
     if (result_.kind == Injection::Kind::delay && !result_.length) result_.length = usual_delay;

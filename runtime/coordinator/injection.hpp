@@ -15,14 +15,14 @@ namespace encore::coordinator {
 inline constexpr std::size_t max_injections = 65536;
 
 struct Injection {
-  enum class Kind : std::uint8_t { kill, stop, delay };
+  enum class Kind : std::uint8_t { kill, stop, delay, node, partition };
   enum class Trigger : std::uint8_t { epoch, call, rank_step, job_step, after, mtbf };
   enum class Victims : std::uint8_t { listed, random, job };
 
   std::string spec;  // as it was written
   Kind kind = Kind::kill;
   int signal = SIGKILL;
-  std::optional<std::chrono::milliseconds> length;  // of a stop or a delay
+  std::optional<std::chrono::milliseconds> length;  // of a stop, a delay or a partition
 
   Trigger trigger = Trigger::epoch;
   std::string name;                  // of the call or step
@@ -33,6 +33,9 @@ struct Injection {
 
   Victims victims = Victims::listed;
   std::vector<int> ranks;
+  std::vector<int> nodes;
+
+  [[nodiscard]] bool is_for_nodes() const { return kind == Kind::node || kind == Kind::partition; }
 };
 
 /// What a spec may refer to.
@@ -40,6 +43,7 @@ struct InjectionScope {
   int ranks = 1;
   std::span<const std::string_view> calls;
   bool has_disk = false;
+  std::span<const std::string> hosts{};  // by node
 };
 
 // These throw an Error that says what is wrong, and marks the place on two more lines.

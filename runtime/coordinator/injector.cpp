@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
-#include "support/futex.hpp"
+#include "runtime/agent/hang_watch.hpp"
 #include "support/text.hpp"
 
 namespace encore::coordinator {
 namespace {
 
 using namespace std::chrono_literals;
+using agent::Order;
 using Trigger = Injection::Trigger;
 using Victims = Injection::Victims;
 
@@ -29,16 +30,17 @@ std::chrono::nanoseconds exponential(std::mt19937_64& random, std::chrono::milli
 
 }  // namespace
 
-Injector::Injector(std::span<const Injection> injections, agent::EventLoop& loop, agent::Console& console,
-                   agent::Agent& agent, protocol::Recovery& recovery)
+Injector::Injector(const Job& job, agent::EventLoop& loop, agent::Console& console, agent::Nodes& nodes,
+                   protocol::Recovery& recovery)
     : console_(console),
-      agent_(agent),
+      nodes_(nodes),
       recovery_(recovery),
-      targets_(agent.size()),
+      has_hang_timeout_(job.hang_timeout.has_value()),
+      targets_(count_ranks(job)),
       timer_(loop, [this] { on_timer(); }),
       doorbell_watch_(loop, doorbell_.descriptor(), [this] { on_flush_step(); }) {
-  plans_.reserve(injections.size());
-  for (const Injection& injection : injections) {
+  plans_.reserve(job.injections.size());
+  for (const Injection& injection : job.injections) {
     std::uint64_t seed = injection.seed.value_or(0);
     if (is_random(injection) && !injection.seed) {
       seed = std::random_device()();
@@ -46,22 +48,26 @@ Injector::Injector(std::span<const Injection> injections, agent::EventLoop& loop
     }
     Plan& plan = plans_.emplace_back(Plan{injection, seed, std::mt19937_64(seed), injection.ranks});
     choose_victims(plan);
-    set_tripwire(plan, agent_.probes()->tripwires()[plans_.size() - 1]);
   }
 }
 
-void Injector::set_tripwire(const Plan& plan, runtime::Tripwire& tripwire) {
-  const Trigger trigger = plan.injection.trigger;
-  if (trigger != Trigger::epoch && trigger != Trigger::call && trigger != Trigger::rank_step) return;
-  if (trigger == Trigger::call) agent_.probes()->watch_calls();
-  tripwire.name.assign(plan.injection.name);
-  tripwire.count = plan.injection.count;
-  if (plan.injection.victims == Victims::job) tripwire.ranks.set();
-  for (const int rank : plan.ranks) tripwire.ranks.set(rank);
+agent::Probing Injector::probing() const {
+  agent::Probing probing;
+  for (const Plan& plan : plans_) {
+    agent::Probing::Tripwire& tripwire = probing.tripwires.emplace_back();
+    const Injection& injection = plan.injection;
+    const Trigger trigger = injection.trigger;
+    if (trigger != Trigger::epoch && trigger != Trigger::call && trigger != Trigger::rank_step) continue;
+    if (trigger == Trigger::call) probing.watches_calls = true;
+    tripwire = {injection.name, injection.count, plan.ranks,
+                injection.victims == Victims::job || injection.is_for_nodes()};
+  }
+  return probing;
 }
 
 void Injector::choose_victims(Plan& plan) {
-  if (plan.injection.victims == Victims::random) plan.ranks = {static_cast<int>(plan.random() % agent_.size())};
+  if (plan.injection.victims != Victims::random || plan.injection.is_for_nodes()) return;
+  plan.ranks = {static_cast<int>(plan.random() % targets_.size())};
 }
 
 void Injector::launched() {
@@ -79,12 +85,12 @@ void Injector::follow() {
 }
 
 void Injector::tripped(std::size_t tripwire) {
-  if (tripwire >= plans_.size()) return;
-  std::atomic<std::uint32_t>& is_spent = agent_.probes()->tripwires()[tripwire].is_spent;
-  if (is_spent.load() != 0) return;
-  if (!fire(plans_[tripwire]) && recovery_.is_under_way()) return;  // it is dying anyway, and its replacement trips
-  is_spent.store(1);
-  futex_wake_all(is_spent);
+  if (tripwire >= plans_.size() || plans_[tripwire].is_spent) return;
+  Plan& plan = plans_[tripwire];
+  // A rank that could not be struck is dying anyway, and its replacement trips.
+  if (!fire(plan) && recovery_.is_under_way() && !plan.injection.is_for_nodes()) return;
+  plan.is_spent = true;
+  nodes_.give({.kind = Order::Kind::spend, .value = static_cast<int>(tripwire)});
 }
 
 void Injector::pass_step(std::string_view step) {
@@ -124,9 +130,10 @@ bool Injector::fire(Plan& plan) {
     if (injection.signal == SIGKILL) ::_exit(128 + SIGKILL);  // a container's first process cannot kill itself
     return true;
   }
+  if (injection.is_for_nodes()) return fire_at_nodes(plan);
   bool has_struck = false;
   for (const int rank : plan.ranks) {
-    if (!recovery_.can_be_struck(rank) || !agent_.is_alive(rank) || targets_[rank].is_killed) continue;
+    if (!recovery_.can_be_struck(rank) || !nodes_.is_alive(rank) || targets_[rank].is_killed) continue;
     strike(injection, rank);
     has_struck = true;
   }
@@ -135,30 +142,64 @@ bool Injector::fire(Plan& plan) {
 }
 
 void Injector::strike(const Injection& injection, int rank) {
-  const auto spare = [this, rank] { recovery_.expect_death(rank, targets_[rank].is_killed); };
   if (injection.kind == Injection::Kind::kill) {
     recovery_.expect_death(rank, true);
-    agent_.strike(rank, injection.signal);
+    nodes_.give({Order::Kind::strike, rank, injection.signal});
     targets_[rank].is_killed = injection.signal == SIGKILL;
-    if (injection.signal != SIGKILL) schedule_for_process(rank, time_to_die, spare);
+    if (injection.signal != SIGKILL) schedule_for_process(rank, time_to_die, [this, rank] { spare(rank); });
     return;
   }
-  const bool may_be_killed = injection.kind == Injection::Kind::stop && agent_.has_hang_timeout();
+  const bool may_be_killed = injection.kind == Injection::Kind::stop && has_hang_timeout_;
   if (may_be_killed) recovery_.expect_death(rank, true);
-  agent_.freeze(rank, may_be_killed ? agent::Frost::suspect : agent::Frost::excused);
+  nodes_.give({Order::Kind::freeze, rank, number(may_be_killed ? agent::Frost::suspect : agent::Frost::excused)});
   if (injection.length) {
-    schedule_for_process(rank, *injection.length, [this, rank, may_be_killed, spare] {
-      if (agent_.thaw(rank) && may_be_killed) spare();
+    schedule_for_process(rank, *injection.length, [this, rank, may_be_killed] {
+      nodes_.give({Order::Kind::thaw, rank});
+      if (may_be_killed && nodes_.is_alive(rank)) spare(rank);
     });
   } else if (!may_be_killed) {
-    console_.say(text("rank ", rank, " (pid ", agent_.pid_of(rank),
+    console_.say(text("rank ", rank, " (", nodes_.whereabouts(rank),
                       ") is stopped until it gets SIGCONT; --hang-timeout would replace it"));
   }
 }
 
+/// A random victim is a node with ranks, and never the last node.
+bool Injector::fire_at_nodes(Plan& plan) {
+  const agent::NodeFaults& faults = *nodes_.faults();
+  std::vector<int> victims = faults.sound_nodes();
+  if (plan.injection.victims == Victims::random) {
+    if (victims.size() < 2) return false;
+    std::erase_if(victims, [&](int node) { return faults.ranks_on(node).empty(); });
+    if (!victims.empty()) victims = {victims[plan.random() % victims.size()]};
+  } else {
+    std::erase_if(victims, [&](int node) { return std::ranges::count(plan.injection.nodes, node) == 0; });
+  }
+  if (victims.empty() || !recovery_.is_under_way()) return false;
+  for (const int node : victims) strike_node(plan.injection, node);
+  ++plan.fired;
+  return true;
+}
+
+void Injector::strike_node(const Injection& injection, int node) {
+  agent::NodeFaults& faults = *nodes_.faults();
+  for (const int rank : faults.ranks_on(node)) {
+    if (!recovery_.can_be_struck(rank) || !nodes_.is_alive(rank)) continue;
+    recovery_.expect_death(rank, true);
+    if (injection.kind == Injection::Kind::node) targets_[rank].is_killed = true;
+    if (injection.length) schedule_for_process(rank, *injection.length + time_to_die, [this, rank] { spare(rank); });
+  }
+  if (injection.kind == Injection::Kind::node) return faults.crash(node);
+  faults.cut_off(node, true);
+  if (injection.length) schedule(*injection.length, [&faults, node] { faults.cut_off(node, false); });
+}
+
 void Injector::fire_on_time(Plan& plan) {
   if (!recovery_.is_under_way()) return;
-  if (!fire(plan)) return schedule(1ms, [this, &plan] { fire_on_time(plan); });  // the victim is being replaced
+  if (!fire(plan)) {
+    // A rank is being replaced, but a node stays lost.
+    if (!plan.injection.is_for_nodes()) schedule(1ms, [this, &plan] { fire_on_time(plan); });
+    return;
+  }
   choose_victims(plan);
   if (plan.fired < plan.injection.most) schedule_next(plan);
 }

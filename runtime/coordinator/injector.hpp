@@ -1,4 +1,4 @@
-// Fires a job's injections: it sets the ranks' tripwires, keeps the timers, and has the agent send the signals.
+// Fires a job's injections: it sets the ranks' tripwires, keeps the timers, and has the agents send the signals.
 #pragma once
 
 #include <condition_variable>
@@ -9,8 +9,9 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/agent/agent.hpp"
-#include "runtime/coordinator/injection.hpp"
+#include "runtime/agent/console.hpp"
+#include "runtime/agent/nodes.hpp"
+#include "runtime/coordinator/job.hpp"
 #include "runtime/protocol/recovery.hpp"
 
 namespace encore::coordinator {
@@ -23,12 +24,14 @@ class Injector {
     std::mt19937_64 random;
     std::vector<int> ranks;  // the next victims
     std::uint64_t fired = 0;
+    bool is_spent = false;  // ranks pass its tripwire
   };
 
-  /// No rank may have been started. The agent has a tripwire for each injection.
-  Injector(std::span<const Injection> injections, agent::EventLoop& loop, agent::Console& console, agent::Agent& agent,
+  Injector(const Job& job, agent::EventLoop& loop, agent::Console& console, agent::Nodes& nodes,
            protocol::Recovery& recovery);
 
+  /// It has a tripwire for each injection.
+  [[nodiscard]] agent::Probing probing() const;
   /// Starts the clock of `after`.
   void launched();
   /// Call it after each decision. Random faults begin once the job is resilient, or is never to be.
@@ -52,10 +55,12 @@ class Injector {
     bool is_killed = false;  // its present process has been sent SIGKILL
   };
 
-  void set_tripwire(const Plan& plan, runtime::Tripwire& tripwire);
   void choose_victims(Plan& plan);
   bool fire(Plan& plan);
   void strike(const Injection& injection, int rank);
+  bool fire_at_nodes(Plan& plan);
+  void strike_node(const Injection& injection, int node);
+  void spare(int rank) { recovery_.expect_death(rank, targets_[rank].is_killed); }
   void fire_on_time(Plan& plan);
   void schedule_next(Plan& plan);
   void schedule(agent::Clock::duration delay, std::function<void()> work);
@@ -64,8 +69,9 @@ class Injector {
   void on_flush_step();
 
   agent::Console& console_;
-  agent::Agent& agent_;
+  agent::Nodes& nodes_;
   protocol::Recovery& recovery_;
+  bool has_hang_timeout_;
   std::vector<Plan> plans_;
   std::vector<Target> targets_;  // by rank
   std::map<std::string_view, std::uint64_t> steps_passed_;

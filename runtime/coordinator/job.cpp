@@ -17,7 +17,7 @@ int complain(const std::exception& error, int status) {
 
 int run_to_the_end(const Job& job, Report& report) {
   try {
-    return Coordinator(job, plan_node(job), report).run();
+    return Coordinator(job, plan_job(job), report).run();
   } catch (const agent::LaunchError& error) {
     return complain(error, error.status());
   } catch (const std::exception& error) {

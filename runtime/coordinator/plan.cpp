@@ -86,6 +86,7 @@ agent::Command plan_section(const Job& job, const Section& section) {
   for (const Setting& setting : {settings::rank, settings::size, settings::agent}) variables.erase(setting.name);
 
   command.path = find_program(section.command.front(), variables, command.directory);
+  if (command.directory.empty() && !job.hosts.names.empty()) command.directory = absolute_directory(".");
   command.arguments = section.command;
   for (const auto& [name, value] : variables) command.environment.push_back(text(name, '=', value));
   return command;
@@ -93,11 +94,10 @@ agent::Command plan_section(const Job& job, const Section& section) {
 
 }  // namespace
 
-agent::NodePlan plan_node(const Job& job) {
-  agent::NodePlan plan;
+agent::JobPlan plan_job(const Job& job) {
+  agent::JobPlan plan;
   plan.bind_to = job.bind_to;
   plan.pace = job.pace;
-  if (job.traces || !job.injections.empty()) plan.tripwires = job.injections.size();
   plan.holds_output = job.holds_output;
   plan.hang_timeout = job.hang_timeout;
   for (const Section& section : job.sections) {
@@ -107,7 +107,7 @@ agent::NodePlan plan_node(const Job& job) {
   return plan;
 }
 
-std::vector<store::disk::Program> identify_programs(const Job& job, const agent::NodePlan& plan) {
+std::vector<store::disk::Program> identify_programs(const Job& job, const agent::JobPlan& plan) {
   std::vector<store::disk::Program> programs;
   for (std::size_t i = 0; i < job.sections.size(); ++i) {
     const agent::Command& command = plan.commands[i];

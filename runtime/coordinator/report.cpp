@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <nlohmann/json.hpp>
+#include <span>
 
 #include "support/error.hpp"
 
@@ -27,10 +28,10 @@ Json trace_as_json(const Trace& trace) {
   for (const auto& [spec, fired] : trace.injections) json["injections"].push_back({{"spec", spec}, {"fired", fired}});
   for (const Trace::Rank& rank : trace.ranks) {
     Json& entry = json["ranks"].emplace_back();
-    entry["calls"] = rank.calls;
-    entry["steps"] = rank.steps;
-    entry["latest_call"] = rank.latest_call.empty() ? Json() : Json(rank.latest_call);
-    entry["in_call"] = rank.is_in_call;
+    entry["calls"] = rank.doings.calls;
+    entry["steps"] = rank.doings.steps;
+    entry["latest_call"] = rank.doings.latest_call.empty() ? Json() : Json(rank.doings.latest_call);
+    entry["in_call"] = rank.doings.is_in_call;
     if (rank.prologue_lines) entry["prologue_lines"] = *rank.prologue_lines;
     if (rank.committed_lines) entry["committed_lines"] = *rank.committed_lines;
   }
@@ -80,6 +81,9 @@ void Report::add(const protocol::Incident& incident, std::chrono::microseconds s
   fault["recovery_ms"] = in_milliseconds(duration);
   fault["deaths"] = incident.deaths;
   fault["at_ms"] = in_milliseconds(start);
+  if (hosts_in_faults_ < lost_hosts_.size()) {
+    fault["hosts"] = std::span(lost_hosts_).subspan(std::exchange(hosts_in_faults_, lost_hosts_.size()));
+  }
   if (!incident.recovered) fault["recovered"] = false;
   faults_.push_back(fault.dump());
 }
@@ -95,6 +99,7 @@ void Report::write(int exit_code) const {
     report["resumed_epoch"] = number(disk_->resumed);
     report["disk_epoch"] = number(disk_->flushed);
   }
+  if (!lost_hosts_.empty()) report["lost_hosts"] = lost_hosts_;
   report["faults"] = Json::array();
   for (const std::string& fault : faults_) report["faults"].push_back(Json::parse(fault));
   if (trace_) report["trace"] = trace_as_json(*trace_);

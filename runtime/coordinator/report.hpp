@@ -25,6 +25,8 @@ class Report {
 
   /// `start` counts from the launch.
   void add(const protocol::Incident& incident, std::chrono::microseconds start, std::chrono::microseconds duration);
+  /// The next incident names it too.
+  void add_lost_host(const std::string& host) { lost_hosts_.push_back(host); }
   void set_trace(Trace trace) { trace_ = std::move(trace); }
   void set_epoch(Epoch epoch) { epoch_ = epoch; }
   void set_disk(Epoch resumed, Epoch flushed) { disk_ = {resumed, flushed}; }
@@ -42,6 +44,8 @@ class Report {
   Epoch epoch_{};
   std::optional<Disk> disk_;
   std::optional<Trace> trace_;
+  std::vector<std::string> lost_hosts_;
+  std::size_t hosts_in_faults_ = 0;
   std::vector<std::string> faults_;  // as JSON, which is the smallest form to keep them in
 };
 

@@ -3,25 +3,9 @@
 #include <algorithm>
 
 namespace encore::coordinator {
-namespace {
 
-Trace::Rank read_activity(const runtime::Activity& activity) {
-  Trace::Rank rank;
-  const std::size_t used = std::min<std::size_t>(activity.tallies_used.load(), activity.tallies.size());
-  for (std::size_t index = 0; index < used; ++index) {
-    const std::string name(activity.tallies[index].name.view());
-    (name.starts_with("MPI") ? rank.calls : rank.steps)[name] = activity.tallies[index].count.load();
-    if (activity.latest_call.load() == index + 1) rank.latest_call = name;
-  }
-  rank.is_in_call = activity.open_calls.load() != 0;
-  return rank;
-}
-
-}  // namespace
-
-TraceRecorder::TraceRecorder(agent::EventLoop& loop, agent::Agent& agent, agent::Clock::time_point start)
-    : agent_(agent), start_(start), timer_(loop, [this] { on_timer(); }) {
-  agent_.probes()->watch_calls();
+TraceRecorder::TraceRecorder(agent::EventLoop& loop, const agent::Nodes& nodes, agent::Clock::time_point start)
+    : nodes_(nodes), start_(start), timer_(loop, [this] { on_timer(); }) {
   on_timer();
 }
 
@@ -30,7 +14,7 @@ std::chrono::microseconds TraceRecorder::elapsed() const {
 }
 
 void TraceRecorder::sample() {
-  const Epoch epoch = agent_.memory().board().commit().verdict().epoch();
+  const Epoch epoch = nodes_.epoch();
   if (trace_.epochs.empty() || trace_.epochs.back().epoch != epoch) trace_.epochs.push_back({elapsed(), epoch});
 }
 
@@ -39,18 +23,18 @@ void TraceRecorder::on_timer() {
   timer_.start(std::max<std::chrono::microseconds>(std::chrono::milliseconds(1), elapsed() / 200));
 }
 
-Trace TraceRecorder::finish(const Injector& injector) {
+Trace TraceRecorder::finish(int ranks, const Injector& injector, const agent::Holdback* holdback) {
   timer_.stop();
   sample();
   Trace trace = std::move(trace_);
   trace.elapsed = elapsed();
   for (const Injector::Plan& plan : injector.plans()) trace.injections.emplace_back(plan.injection.spec, plan.fired);
-  for (int index = 0; index < agent_.size(); ++index) {
-    Trace::Rank& rank = trace.ranks.emplace_back(read_activity(agent_.probes()->activity(index)));
-    if (const agent::Transcript* transcript = agent_.transcript(index)) {
-      rank.prologue_lines = transcript->prologue_lines();
-      rank.committed_lines = transcript->committed_lines();
-    }
+  for (int index = 0; index < ranks; ++index) {
+    Trace::Rank& rank = trace.ranks.emplace_back();
+    rank.doings = nodes_.doings(index);
+    if (holdback == nullptr) continue;
+    rank.prologue_lines = holdback->transcript(index).prologue_lines();
+    rank.committed_lines = holdback->transcript(index).committed_lines();
   }
   return trace;
 }

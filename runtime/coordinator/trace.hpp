@@ -8,7 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "runtime/agent/agent.hpp"
+#include "runtime/agent/holdback.hpp"
+#include "runtime/agent/nodes.hpp"
 #include "runtime/coordinator/injector.hpp"
 
 namespace encore::coordinator {
@@ -20,10 +21,7 @@ struct Trace {
   };
 
   struct Rank {
-    std::map<std::string, std::uint64_t> calls;
-    std::map<std::string, std::uint64_t> steps;
-    std::string latest_call;
-    bool is_in_call = false;
+    agent::Doings doings;
     std::optional<std::uint64_t> prologue_lines;  // these two under --output=committed
     std::optional<std::uint64_t> committed_lines;
   };
@@ -43,21 +41,21 @@ struct Trace {
 
 class TraceRecorder {
  public:
-  /// Times count from `start`. No rank may have been started.
-  TraceRecorder(agent::EventLoop& loop, agent::Agent& agent, agent::Clock::time_point start);
+  /// Times count from `start`.
+  TraceRecorder(agent::EventLoop& loop, const agent::Nodes& nodes, agent::Clock::time_point start);
 
   /// Notes the epoch, if it is new. A timer does that too, ever more rarely.
   void sample();
   void note_communicating_prologue() { trace_.prologue_communicates = true; }
   void note_unprovoked_death(int rank, int signal) { trace_.unprovoked_deaths.push_back({rank, signal}); }
   /// No rank may be running.
-  Trace finish(const Injector& injector);
+  Trace finish(int ranks, const Injector& injector, const agent::Holdback* holdback);
 
  private:
   void on_timer();
   [[nodiscard]] std::chrono::microseconds elapsed() const;
 
-  agent::Agent& agent_;
+  const agent::Nodes& nodes_;
   agent::Clock::time_point start_;
   Trace trace_;
   agent::Timer timer_;

@@ -18,11 +18,12 @@ class Board {
   [[nodiscard]] const std::atomic<std::uint32_t>& news() const { return news_; }
   /// The newest generation in which ranks may communicate.
   [[nodiscard]] Generation released() const { return released_.load(std::memory_order_acquire); }
+  [[nodiscard]] bool is_revoked() const { return Generation{news_.load()} != released(); }
   [[nodiscard]] bool is_complete() const { return complete_.load(std::memory_order_acquire); }
   /// Whether a checkpoint is due, and the job is to end with it.
   [[nodiscard]] bool is_stop_wanted() const { return stop_wanted_.load(std::memory_order_relaxed); }
 
-  /// Reserves `count` numbers that no process of the job has had or will have, and returns the first.
+  /// Reserves `count` numbers that no process of the node has had or will have, and returns the first.
   std::uint64_t reserve_unique(std::uint64_t count) { return unique_.fetch_add(count, std::memory_order_relaxed); }
 
   // The agent's steps. It wakes the ranks after each.
@@ -39,6 +40,15 @@ class Board {
   void release() {
     commit_.clear_votes();
     released_.store(commit_.verdict().generation());
+  }
+
+  /// Does both for one of several nodes, as the coordinator has decided. The release comes last, so that a rank
+  /// whose generation is over already does not run in it.
+  void adopt(Verdict decided, Generation newest_released) {
+    if (newest_released != released()) commit().clear_votes();
+    commit_.adopt(decided);
+    news_.store(number(decided.generation()));
+    released_.store(newest_released);
   }
 
   void complete() { complete_.store(true); }

@@ -63,8 +63,20 @@ class CommitWords {
   /// The agent's step at a fault. No attempt commits after it, so the result holds the epoch to go back to.
   Verdict revoke() { return Verdict(verdict_.fetch_add(one_generation) + one_generation); }
 
-  /// The agent's step before it starts the ranks of a job that resumes.
-  void begin_at(Epoch epoch) { verdict_.store(static_cast<std::uint64_t>(number(epoch)) << 1); }
+  /// The agent's step before it starts all ranks from an epoch on disk.
+  void begin_at(Epoch epoch) {
+    verdict_.store(verdict_.load() / one_generation * one_generation | static_cast<std::uint64_t>(number(epoch)) << 1);
+  }
+
+  // On one of several nodes, the last voter tells the agent, which takes the votes and brings back the verdict.
+
+  Vote take_votes() {
+    const Vote votes{tally_.load() >= one_objection, balance_.load()};
+    clear_votes();
+    return votes;
+  }
+
+  void adopt(Verdict verdict) { verdict_.store(verdict.bits_); }
 
   /// Drops the votes of a revoked attempt. No rank may be voting.
   void clear_votes() {

@@ -29,10 +29,11 @@ std::string give_up(int max_restarts) {
 
 Recovery::Recovery(int ranks, RecoveryPolicy policy) : policy_(policy), members_(ranks) {}
 
-bool Recovery::connected(int rank) {
+bool Recovery::connected(int rank, bool is_node_up_to_date) {
   any_connected_ = true;
   Phase& phase = members_[rank].phase;
-  if (phase == Phase::starting) phase = stage_ == Stage::gathering ? Phase::joining : Phase::prologue;
+  if (phase == Phase::starting)
+    phase = stage_ == Stage::gathering && is_node_up_to_date ? Phase::joining : Phase::prologue;
   check_relaunch();
   return is_revoked() || stage_ == Stage::ending;  // a job may fail before its transport has been reset
 }
@@ -79,6 +80,18 @@ void Recovery::notified(int rank, const Notice& notice) {
       break;
   }
   check_relaunch();
+}
+
+void Recovery::all_parked() {
+  any_entered_loop_ = true;
+  for (Member& member : members_) {
+    const Phase phase = member.phase;
+    if (phase == Phase::joining || phase == Phase::looping || phase == Phase::noticed) member.phase = Phase::parked;
+  }
+}
+
+void Recovery::restart_all() {
+  if (stage_ == Stage::gathering) stage_ = Stage::clearing;
 }
 
 void Recovery::on_finalizing(int rank) {
@@ -236,6 +249,7 @@ void Recovery::gather(bool is_epoch_final) {
     stage_ = Stage::clearing;
     return;
   }
+  if (is_held_) return;
   spawn_vacant();
   if (!all_are(Phase::parked)) return;
   for (Member& member : members_) member.phase = Phase::looping;
@@ -252,7 +266,7 @@ void Recovery::relaunch() {
     kill(rank);
     if (members_[rank].phase == Phase::finished) members_[rank].phase = Phase::vacant;
   }
-  if (!all_are(Phase::vacant)) return;
+  if (is_held_ || !all_are(Phase::vacant)) return;
   stage_ = Stage::relaunching;
   actions_.push_back({Kind::release});
   spawn_vacant();

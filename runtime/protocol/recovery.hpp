@@ -63,9 +63,16 @@ class Recovery {
   /// The caller starts each rank's first process.
   Recovery(int ranks, RecoveryPolicy policy);
 
-  /// A process has called MPI_Init. Returns whether it must join a recovery before it communicates.
-  bool connected(int rank);
+  /// A process has called MPI_Init. Returns whether it must join a recovery before it communicates. It does not
+  /// if a revocation had yet to reach its node.
+  bool connected(int rank, bool is_node_up_to_date = true);
   void notified(int rank, const Notice& notice);
+  /// Stands for the notice `parked` from every process.
+  void all_parked();
+  /// While the checkpoint is not whole, no process is started and no generation released.
+  void hold(bool is_held) { is_held_ = is_held; }
+  /// The job goes back behind its last epoch, which no survivor can.
+  void restart_all();
   /// The rank's process will run no further instruction.
   void ended(int rank, Ending ending);
   /// --inject has sent the rank's process a signal that may end it, or that process has turned out to live on. Such a
@@ -90,6 +97,8 @@ class Recovery {
   [[nodiscard]] bool may_become_resilient() const { return policy_.mode != RecoveryMode::none && !is_resilient(); }
   /// The job has failed, and waits only for its processes to go.
   [[nodiscard]] bool is_ending() const { return stage_ == Stage::ending; }
+  /// No process is left, and all are to be started again.
+  [[nodiscard]] bool is_cleared() const { return stage_ == Stage::clearing && all_are(Phase::vacant); }
   /// No process is left, and none will be started.
   [[nodiscard]] bool is_over() const { return all_are(Phase::finished); }
   [[nodiscard]] int status() const { return status_.value_or(0); }
@@ -167,6 +176,7 @@ class Recovery {
   std::optional<int> status_;
   int interruption_ = 0;
 
+  bool is_held_ = false;
   bool any_connected_ = false;
   bool any_used_stages_ = false;
   bool any_entered_loop_ = false;

@@ -18,25 +18,8 @@ class PinnedEpoch final : public HeldEpoch {
 
   [[nodiscard]] EpochFacts facts() const override { return facts_; }
 
-  [[nodiscard]] std::uint64_t image_bytes(int rank) const override {
-    const Shelf& shelf = level_.catalog().shelf(rank);
-    const std::optional<int> buffer = shelf.in_force(facts_.epoch);
-    return buffer ? shelf.labels[*buffer].bytes : 0;
-  }
-
-  void read(int rank, const Sink& sink) const override {
-    constexpr std::uint64_t piece_bytes = std::uint64_t{256} << 10;  // it stays in the cache while the sink works
-    const std::optional<int> buffer = level_.catalog().shelf(rank).in_force(facts_.epoch);
-    const std::uint64_t bytes = image_bytes(rank);
-    std::vector<std::byte> room(std::min(bytes, piece_bytes));
-    for (std::uint64_t offset = 0; offset < bytes; offset += piece_bytes) {
-      const auto piece = std::span(room).first(std::min(bytes - offset, piece_bytes));
-      if (read_at(level_.buffers(rank)[*buffer], offset, piece, "a checkpoint buffer") != piece.size()) {
-        fail(ErrorClass::intern, "rank ", rank, "'s checkpoint buffer is shorter than its image");
-      }
-      sink(piece);
-    }
-  }
+  [[nodiscard]] std::uint64_t image_bytes(int rank) const override { return level_.image(rank, facts_.epoch).bytes; }
+  void read(int rank, const Sink& sink) const override { level_.read(rank, facts_.epoch, sink); }
 
  private:
   const MemoryLevel& level_;
@@ -45,9 +28,10 @@ class PinnedEpoch final : public HeldEpoch {
 
 }  // namespace
 
-MemoryLevel::MemoryLevel(protocol::Board& board, int ranks)
-    : board_(board), catalog_(Catalog::create(ranks)), buffers_(ranks) {
-  std::ranges::generate(buffers_, create_buffer_files);
+MemoryLevel::MemoryLevel(protocol::Board& board, int ranks, int most_ranks)
+    : board_(board), catalog_(Catalog::create(std::max(ranks, most_ranks))) {
+  buffers_.reserve(catalog_.ranks());  // other threads hold on to the files
+  for (int rank = 0; rank < ranks; ++rank) add_rank();
 }
 
 std::vector<Epoch> MemoryLevel::epochs() const {
@@ -68,26 +52,51 @@ void MemoryLevel::store(const HeldEpoch& source) {
   const EpochFacts facts = source.facts();
   invariant(facts.ranks == catalog_.ranks() && epochs().empty(), "only a new job of the same size resumes");
   try {
-    for (int rank = 0; rank < facts.ranks; ++rank) {
-      const Descriptor& file = buffers_[rank][0];
-      fit_memory_file(file, source.image_bytes(rank), 0);
-      std::uint64_t offset = 0;
-      source.read(rank, [&](std::span<const std::byte> piece) {
-        write_at(file, offset, piece, "a checkpoint buffer");
-        offset += piece.size();
-      });
-    }
+    for (int rank = 0; rank < facts.ranks; ++rank) fill(rank, source, rank);
   } catch (...) {
     for (const BufferFiles& files : buffers_) fit_memory_file(files[0], 0, 0);
     throw;
   }
-  for (int rank = 0; rank < facts.ranks; ++rank) {
-    Shelf::Label& label = catalog_.shelf(rank).labels[0];
-    label.bytes = source.image_bytes(rank);
-    label.from.store(facts.epoch);
-  }
+  for (int rank = 0; rank < facts.ranks; ++rank) install(rank, facts.epoch);
   board_.reserve_unique(facts.unique_numbers);
   board_.commit().begin_at(facts.epoch);
+}
+
+MemoryLevel::Image MemoryLevel::image(int rank, Epoch epoch) const {
+  const Shelf& shelf = catalog_.shelf(rank);
+  const std::optional<int> buffer = shelf.in_force(epoch);
+  if (!buffer) return {};
+  return {&buffers_[rank][*buffer], shelf.labels[*buffer].bytes, shelf.labels[*buffer].from.load()};
+}
+
+void MemoryLevel::read(int rank, Epoch epoch, const HeldEpoch::Sink& sink) const {
+  constexpr std::uint64_t piece_bytes = std::uint64_t{256} << 10;  // it stays in the cache while the sink works
+  const Image found = image(rank, epoch);
+  std::vector<std::byte> room(std::min(found.bytes, piece_bytes));
+  for (std::uint64_t offset = 0; offset < found.bytes; offset += piece_bytes) {
+    const auto piece = std::span(room).first(std::min(found.bytes - offset, piece_bytes));
+    if (read_at(*found.file, offset, piece, "a checkpoint buffer") != piece.size()) {
+      fail(ErrorClass::intern, "a checkpoint buffer is shorter than its image");
+    }
+    sink(piece);
+  }
+}
+
+const Descriptor& MemoryLevel::make_room(int rank, std::uint64_t bytes) {
+  Shelf& shelf = catalog_.shelf(rank);
+  for (Shelf::Label& label : shelf.labels) label.from.store(Epoch{0});
+  fit_memory_file(buffers_[rank][0], bytes, 0);
+  shelf.labels[0].bytes = bytes;
+  return buffers_[rank][0];
+}
+
+void MemoryLevel::fill(int rank, const HeldEpoch& source, int source_rank) {
+  const Descriptor& file = make_room(rank, source.image_bytes(source_rank));
+  std::uint64_t offset = 0;
+  source.read(source_rank, [&](std::span<const std::byte> piece) {
+    write_at(file, offset, piece, "a checkpoint buffer");
+    offset += piece.size();
+  });
 }
 
 }  // namespace encore::store

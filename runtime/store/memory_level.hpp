@@ -11,13 +11,31 @@ namespace encore::store {
 
 class MemoryLevel final : public Level {
  public:
-  MemoryLevel(protocol::Board& board, int ranks);
+  /// It has room for `most_ranks`, or for no more than it begins with. Here a rank is known by its slot.
+  MemoryLevel(protocol::Board& board, int ranks, int most_ranks = 0);
+  void add_rank() { buffers_.push_back(create_buffer_files()); }
 
   // Any thread may call these two while the ranks run, but only one epoch may be open at a time.
   [[nodiscard]] std::vector<Epoch> epochs() const override;
   std::unique_ptr<HeldEpoch> open(Epoch epoch) override;
   /// Makes the job begin at the source's epoch. No rank may have been started.
   void store(const HeldEpoch& source) override;
+
+  struct Image {
+    const Descriptor* file = nullptr;  // null if the rank has stored nothing
+    std::uint64_t bytes = 0;
+    Epoch from{};  // in which it was written
+  };
+
+  // One rank at a time. The caller sees to it that the epoch stays as it is.
+  [[nodiscard]] Image image(int rank, Epoch epoch) const;
+  void read(int rank, Epoch epoch, const HeldEpoch::Sink& sink) const;
+  /// Drops the images of a rank that has no process, and returns a file for one of `bytes`.
+  const Descriptor& make_room(int rank, std::uint64_t bytes);
+  /// The same, and fills it with the image of the source's `source_rank`.
+  void fill(int rank, const HeldEpoch& source, int source_rank);
+  /// That file is now the rank's image of `epoch`.
+  void install(int rank, Epoch epoch) { catalog_.shelf(rank).labels[0].from.store(epoch); }
 
   [[nodiscard]] const Catalog& catalog() const { return catalog_; }
   [[nodiscard]] const BufferFiles& buffers(int rank) const { return buffers_[rank]; }

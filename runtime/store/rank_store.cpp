@@ -4,10 +4,11 @@
 
 namespace encore::store {
 
-RankStore::RankStore(Catalog catalog, int rank, BufferFiles files)
+RankStore::RankStore(Catalog catalog, int slot, BufferFiles files, int rivals)
     : catalog_(std::move(catalog)),
-      shelf_(catalog_.shelf(rank)),
-      buffers_{Buffer(std::move(files[0])), Buffer(std::move(files[1])), Buffer(std::move(files[2]))} {}
+      shelf_(catalog_.shelf(slot)),
+      buffers_{Buffer(std::move(files[0])), Buffer(std::move(files[1])), Buffer(std::move(files[2]))},
+      rivals_(rivals) {}
 
 std::span<const std::byte> RankStore::image(Epoch committed) {
   const std::optional<int> buffer = shelf_.in_force(committed);
@@ -24,7 +25,7 @@ std::span<std::byte> RankStore::begin(Epoch committed, std::uint64_t bytes, cons
     label.from.store(Epoch{0}, std::memory_order_release);
     label.bytes = bytes;
     try {
-      return buffers_[begun_].room(bytes, catalog_.ranks() - 1);
+      return buffers_[begun_].room(bytes, rivals_);
     } catch (const Error&) {
       if (!flushing || flushing == current) throw;
     }

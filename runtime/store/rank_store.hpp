@@ -12,7 +12,8 @@ namespace encore::store {
 
 class RankStore {
  public:
-  RankStore(Catalog catalog, int rank, BufferFiles files);
+  /// `rivals` other processes may ask for memory at the same time.
+  RankStore(Catalog catalog, int slot, BufferFiles files, int rivals = 0);
 
   /// It stays in place until a later epoch is committed.
   std::span<const std::byte> image(Epoch committed);
@@ -29,6 +30,7 @@ class RankStore {
   Catalog catalog_;
   Shelf& shelf_;
   std::array<Buffer, buffers_per_rank> buffers_;
+  int rivals_;
   int begun_ = 0;
 };
 

@@ -92,8 +92,8 @@ void Segment::reset() const {
   }
 }
 
-void Segment::wake_all() const {
-  for (int owner = 0; owner < processes(); ++owner) {
+void Segment::wake_all(int slots) const {
+  for (int owner = 0; owner < slots; ++owner) {
     mailboxes_[owner].asleep.store(0);
     futex_wake_all(mailboxes_[owner].asleep);
   }

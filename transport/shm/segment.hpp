@@ -49,7 +49,9 @@ class Segment {
   /// Empties every ring and slot, touching only memory that was used. No process may be communicating.
   void reset() const;
   /// Wakes every process, even one whose waker died halfway through wake().
-  void wake_all() const;
+  void wake_all() const { wake_all(processes()); }
+  /// The same, if only the first `slots` have ever had one.
+  void wake_all(int slots) const;
 
  private:
   SharedMemory memory_;

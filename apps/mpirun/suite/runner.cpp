@@ -46,7 +46,7 @@ Runner::Runner()
 void Runner::take_signals() {
   while (const auto signal = signals_.take()) {
     if (*signal == SIGTSTP) {
-      coordinator::suspend_self();  // the present run goes on, or its own time limit would end it
+      agent::suspend_self();  // the present run goes on, or its own time limit would end it
     } else if (*signal != SIGCHLD && *signal != SIGUSR1 && *signal != SIGUSR2 && interruption_ == 0) {
       interruption_ = *signal;
     }

@@ -9,7 +9,7 @@
 #include "apps/mpirun/suite/settings.hpp"
 #include "runtime/agent/event_loop.hpp"
 #include "runtime/agent/input.hpp"
-#include "runtime/coordinator/signals.hpp"
+#include "runtime/agent/signals.hpp"
 #include "runtime/protocol/ending.hpp"
 
 namespace encore::suite {
@@ -48,7 +48,7 @@ class Runner {
   void take_signals();
   [[nodiscard]] bool must_halt() const { return interruption_ != 0 || agent::Clock::now() >= deadline_; }
 
-  coordinator::Signals signals_{{}};
+  agent::Signals signals_{{}};
   off_t input_start_;  // below 0 for a pipe
   agent::EventLoop loop_;
   agent::Watch signal_watch_;

@@ -11,6 +11,8 @@ namespace encore::store::disk {
 class Damage : public Error {
  public:
   Damage(const std::string& path, const std::string& finding) : Error(ErrorClass::other, text(path, ' ', finding)) {}
+  /// As another node has described it.
+  explicit Damage(const std::string& whole) : Error(ErrorClass::other, whole) {}
 };
 
 }  // namespace encore::store::disk

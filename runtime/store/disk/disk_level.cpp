@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <ctime>
+#include <numeric>
 
 #include "runtime/protocol/steps.hpp"
-#include "runtime/store/disk/image_file.hpp"
-#include "runtime/store/disk/index_collector.hpp"
 #include "runtime/store/disk/layout.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -21,8 +20,6 @@ std::string time_now() {
   std::strftime(written.data(), written.size(), "%FT%TZ", ::gmtime_r(&now, &fields));
   return written.data();
 }
-
-bool is_data(const Part& part) { return part.kind != PartKind::handles; }
 
 bool try_to_discard(const Folder& directory, Epoch epoch) {
   try {
@@ -58,8 +55,15 @@ std::unique_ptr<StoredEpoch> DiskLevel::open_stored(Epoch epoch) const {
 }
 
 void DiskLevel::store(const HeldEpoch& source) {
+  std::vector<int> ranks(source.facts().ranks);
+  std::iota(ranks.begin(), ranks.end(), 0);
+  store(source.facts(),
+        [&](const Folder& folder, bool compresses) { return write_images(folder, compresses, source, ranks); });
+}
+
+void DiskLevel::store(const EpochFacts& facts, const ImageWriter& write) {
   const Folder& directory = writable_directory();
-  const Epoch epoch = source.facts().epoch;
+  const Epoch epoch = facts.epoch;
   const std::string name = epoch_folder_name(epoch);
   if (!has_taken_stock_) take_stock(epoch);
   if (state_of(directory, epoch) == EpochState::published) {
@@ -67,7 +71,7 @@ void DiskLevel::store(const HeldEpoch& source) {
   }
   discard_epoch(directory, epoch);
   try {
-    write_epoch(directory.make_folder(name), source);
+    write_epoch(directory.make_folder(name), facts, write);
     directory.sync();
   } catch (...) {
     if (!try_to_discard(directory, epoch)) has_taken_stock_ = false;  // so the next flush tries again
@@ -93,25 +97,15 @@ void DiskLevel::take_stock(Epoch next) {
   has_taken_stock_ = true;
 }
 
-void DiskLevel::write_epoch(const Folder& folder, const HeldEpoch& source) const {
+void DiskLevel::write_epoch(const Folder& folder, const EpochFacts& facts, const ImageWriter& write) const {
   const Descriptor draft = folder.make_file(draft_name);
   folder.remove_file(last_mark_name);  // of an earlier job, whose other files were removed by hand
   folder.sync();
   on_step_(protocol::steps::flush_begin);
 
-  const EpochFacts facts = source.facts();
-  Manifest manifest{facts.epoch, facts.unique_numbers, false, settings_.compresses, time_now(), programs_, {}};
-  for (int rank = 0; rank < facts.ranks; ++rank) {
-    IndexCollector index;
-    manifest.images.push_back(write_image(folder, rank, settings_.compresses, [&](const HeldEpoch::Sink& sink) {
-      source.read(rank, [&](std::span<const std::byte> piece) {
-        index.add(piece);
-        sink(piece);
-      });
-    }));
-    if (std::ranges::any_of(index.parts(source.image_bytes(rank)), is_data)) manifest.has_data = true;
-  }
-
+  WrittenImages images = write(folder, settings_.compresses);
+  const Manifest manifest{facts.epoch, facts.unique_numbers,   images.has_data, settings_.compresses, time_now(),
+                          programs_,   std::move(images.files)};
   const std::string written = encode(manifest);
   if (written.size() > max_manifest_bytes) fail(ErrorClass::other, "the command line is too long for a manifest");
   write_at(draft, 0, std::as_bytes(std::span(written)), folder.path_of(draft_name));

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "runtime/store/disk/claim.hpp"
+#include "runtime/store/disk/image_file.hpp"
 #include "runtime/store/disk/manifest.hpp"
 #include "runtime/store/disk/settings.hpp"
 #include "runtime/store/disk/stored_epoch.hpp"
@@ -16,6 +17,9 @@ namespace encore::store::disk {
 
 /// Is told each of the flush's protocol::steps, in the thread that stores.
 using StepObserver = std::function<void(const char* step)>;
+
+/// Writes every rank's image into an epoch's folder.
+using ImageWriter = std::function<WrittenImages(const Folder& folder, bool compresses)>;
 
 class DiskLevel final : public Level {
  public:
@@ -27,6 +31,7 @@ class DiskLevel final : public Level {
   std::unique_ptr<HeldEpoch> open(Epoch epoch) override { return open_stored(epoch); }
   [[nodiscard]] std::unique_ptr<StoredEpoch> open_stored(Epoch epoch) const;
   /// The epoch is durable when this returns. One that is published already is never overwritten.
+  void store(const EpochFacts& facts, const ImageWriter& write);
   void store(const HeldEpoch& source) override;
 
   /// Removes the oldest epochs, down to the number to keep. Those with a damaged manifest neither count nor go.
@@ -44,7 +49,7 @@ class DiskLevel final : public Level {
  private:
   [[nodiscard]] const Folder& writable_directory() const;
   void take_stock(Epoch next);
-  void write_epoch(const Folder& folder, const HeldEpoch& source) const;
+  void write_epoch(const Folder& folder, const EpochFacts& facts, const ImageWriter& write) const;
 
   Settings settings_;
   std::vector<Program> programs_;

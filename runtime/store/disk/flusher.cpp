@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/store/disk/resume.hpp"
 #include "support/error.hpp"
 
 namespace encore::store::disk {
@@ -16,26 +17,25 @@ using namespace std::chrono_literals;
 constexpr std::chrono::milliseconds usual_pause = 20ms;
 constexpr std::chrono::milliseconds longest_pause = 60s;  // between attempts on a disk that fails
 
-Epoch newest(const Level& level) {
-  const std::vector<Epoch> epochs = level.epochs();
-  return epochs.empty() ? Epoch{0} : epochs.front();
-}
-
 }  // namespace
 
-Flusher::Flusher(Level& memory, DiskLevel& disk, Epoch flushed, std::function<void()> wake)
+Flusher::Flusher(Memory& memory, DiskLevel& disk, std::function<void()> wake)
     : memory_(memory),
       disk_(disk),
       wake_(std::move(wake)),
-      flushed_(flushed),
       is_failing_(!disk.claim().obstacle.empty()),  // which the user knows from the start
-      progress_{.flushed = flushed},
       thread_([this] { run(); }) {}
+
+void Flusher::load() {
+  const std::lock_guard lock(mutex_);
+  progress_.is_loading = true;
+  requests_.notify_one();
+}
 
 void Flusher::finish() {
   const std::lock_guard lock(mutex_);
   is_finishing_ = true;
-  finishing_.notify_one();
+  requests_.notify_one();
 }
 
 void Flusher::join() {
@@ -56,22 +56,42 @@ std::vector<std::string> Flusher::take_lines() {
 void Flusher::run() {
   const sched_param no_priority{};
   ::pthread_setschedparam(::pthread_self(), SCHED_BATCH, &no_priority);  // so that waking up preempts no rank
-  for (auto pause = usual_pause; sleep_unless_finishing(pause);) {
-    pause = try_flush() ? usual_pause : std::min(pause * 4, longest_pause);
+  bool is_sound = true;
+  for (auto pause = usual_pause; is_sound && sleep_unless_finishing(pause);) {
+    if (progress().is_loading) {
+      is_sound = try_load();
+    } else {
+      pause = try_flush() ? usual_pause : std::min(pause * 4, longest_pause);
+    }
   }
-  flush_last();
+  if (is_sound && !progress().is_loading) flush_last();
+  const std::lock_guard lock(mutex_);
+  progress_.is_finished = true;
   wake_();
 }
 
 bool Flusher::sleep_unless_finishing(std::chrono::milliseconds time) {
   std::unique_lock lock(mutex_);
-  return !finishing_.wait_for(lock, time, [this] { return is_finishing_; });
+  requests_.wait_for(lock, time, [this] { return is_finishing_ || progress_.is_loading; });
+  return !is_finishing_;
+}
+
+bool Flusher::try_load() {
+  std::string refusal;
+  try {
+    flushed_ = resume(disk_, memory_, [this](const std::string& line) { say(line); });
+  } catch (const std::exception& error) {
+    refusal = error.what();
+  }
+  const std::lock_guard lock(mutex_);
+  progress_ = {.flushed = flushed_, .refusal = refusal};
+  wake_();
+  return refusal.empty();
 }
 
 bool Flusher::try_flush() {
   try {
-    if (newest(memory_) == flushed_) return true;
-    flush();
+    if (const Epoch newest = memory_.newest(); newest == Epoch{0} || newest == flushed_ || !flush()) return true;
     if (std::exchange(is_failing_, false)) say(text("the disk works again, and has epoch ", flushed_));
     return true;
   } catch (const std::exception& error) {
@@ -83,11 +103,12 @@ bool Flusher::try_flush() {
 }
 
 void Flusher::flush_last() {
-  const Epoch last = newest(memory_);
+  const Epoch last = memory_.newest();
   bool is_lost = false;
   try {
     if (last != Epoch{0}) {
-      if (last != flushed_ || !disk_.open(last)) flush();  // somebody may have removed it since
+      const bool is_saved = last == flushed_ && disk_.open(last);  // somebody may have removed it since
+      if (!is_saved && !flush()) fail(ErrorClass::other, "a node that held a part of it is lost");
       disk_.mark_last(last);
     }
   } catch (const std::exception& error) {
@@ -96,15 +117,13 @@ void Flusher::flush_last() {
              flushed_ == Epoch{0} || flushed_ == last ? "" : text("; the newest that was saved is ", flushed_)));
   }
   const std::lock_guard lock(mutex_);
-  progress_ = {flushed_, true, is_lost};
+  progress_.has_lost_last = is_lost;
 }
 
-void Flusher::flush() {
-  std::unique_ptr<HeldEpoch> held;
-  while (!held) held = memory_.open(newest(memory_));  // null if a commit came in between
-  disk_.store(*held);
-  flushed_ = held->facts().epoch;
-  held.reset();
+bool Flusher::flush() {
+  const std::optional<Epoch> saved = memory_.save_to(disk_);
+  if (!saved) return false;
+  flushed_ = *saved;
   {
     const std::lock_guard lock(mutex_);
     progress_.flushed = flushed_;
@@ -114,6 +133,7 @@ void Flusher::flush() {
   } catch (const Error& error) {
     if (!std::exchange(has_failed_to_prune_, true)) say(text("warning: an old epoch stays: ", error.what()));
   }
+  return true;
 }
 
 void Flusher::say(std::string line) {

@@ -13,6 +13,7 @@
 
 #include "runtime/store/disk/checksum.hpp"
 #include "runtime/store/disk/damage.hpp"
+#include "runtime/store/disk/index_collector.hpp"
 #include "support/files.hpp"
 
 namespace encore::store::disk {
@@ -131,6 +132,21 @@ ImageFile write_image(const Folder& folder, int rank, bool compresses, const Sou
   sync_file(file, path);
   ::posix_fadvise(file.get(), 0, 0, POSIX_FADV_DONTNEED);  // the job has better uses for that memory
   written.checksum = checksum.digits();
+  return written;
+}
+
+WrittenImages write_images(const Folder& folder, bool compresses, const HeldEpoch& source, std::span<const int> ranks) {
+  WrittenImages written;
+  for (const int rank : ranks) {
+    IndexCollector index;
+    written.files.push_back(write_image(folder, rank, compresses, [&](const HeldEpoch::Sink& sink) {
+      source.read(rank, [&](std::span<const std::byte> piece) {
+        index.add(piece);
+        sink(piece);
+      });
+    }));
+    for (const Part& part : index.parts(source.image_bytes(rank))) written.has_data |= part.kind != PartKind::handles;
+  }
   return written;
 }
 

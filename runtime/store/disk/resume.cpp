@@ -70,7 +70,7 @@ void set_aside(DiskLevel& disk, Epoch epoch, const Say& say) {
   }
 }
 
-Epoch load_newest(DiskLevel& disk, Level& memory, const Say& say) {
+Epoch load_newest(DiskLevel& disk, Memory& memory, const Say& say) {
   std::vector<Epoch> damaged;
   for (const Epoch epoch : disk.epochs()) {
     try {
@@ -78,7 +78,7 @@ Epoch load_newest(DiskLevel& disk, Level& memory, const Say& say) {
       if (!stored) continue;
       check_ranks(disk, *stored);
       check_rule_24(*stored);
-      memory.store(*stored);
+      memory.load(stored.get());
       give_up_mark(disk, *stored);
       compare_programs(disk, stored->manifest(), say);
     } catch (const Damage& damage) {
@@ -90,12 +90,13 @@ Epoch load_newest(DiskLevel& disk, Level& memory, const Say& say) {
     return epoch;
   }
   if (!damaged.empty()) fail(ErrorClass::other, "none of its epochs is usable");
+  memory.load(nullptr);
   return Epoch{0};
 }
 
 }  // namespace
 
-Epoch resume(DiskLevel& disk, Level& memory, const Say& say) {
+Epoch resume(DiskLevel& disk, Memory& memory, const Say& say) {
   try {
     const Epoch epoch = load_newest(disk, memory, say);
     say(epoch == Epoch{0} ? text(disk.path(), " holds no checkpoint; starting at epoch 0")

@@ -6,7 +6,7 @@
 
 #include "support/descriptor.hpp"
 
-namespace encore::coordinator {
+namespace encore::agent {
 
 class Signals {
  public:
@@ -25,4 +25,4 @@ class Signals {
 /// Stops this process as an unhandled SIGTSTP would, and returns when it is continued.
 void suspend_self();
 
-}  // namespace encore::coordinator
+}  // namespace encore::agent

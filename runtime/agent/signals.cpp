@@ -1,4 +1,4 @@
-#include "runtime/coordinator/signals.hpp"
+#include "runtime/agent/signals.hpp"
 
 #include <sys/signalfd.h>
 
@@ -6,7 +6,7 @@
 
 #include "support/error.hpp"
 
-namespace encore::coordinator {
+namespace encore::agent {
 namespace {
 
 bool is_ignored(int signal) {
@@ -51,4 +51,4 @@ void suspend_self() {
   ::pthread_sigmask(SIG_BLOCK, &set, nullptr);
 }
 
-}  // namespace encore::coordinator
+}  // namespace encore::agent

@@ -1,0 +1,90 @@
+#include "runtime/cluster/node/porter.hpp"
+
+#include <pthread.h>
+#include <sched.h>
+
+#include <algorithm>
+
+#include "runtime/store/disk/damage.hpp"
+#include "runtime/store/disk/stored_epoch.hpp"
+
+namespace encore::cluster {
+namespace {
+
+namespace disk = store::disk;
+
+/// A node's images, by the job's rank.
+class ResidentImages final : public store::HeldEpoch {
+ public:
+  ResidentImages(const store::MemoryLevel& memory, Epoch epoch, const std::vector<int>& ranks)
+      : memory_(memory), epoch_(epoch), ranks_(ranks) {}
+
+  [[nodiscard]] store::EpochFacts facts() const override { return {epoch_, static_cast<int>(ranks_.size())}; }
+  [[nodiscard]] std::uint64_t image_bytes(int rank) const override {
+    return memory_.image(slot_of(rank), epoch_).bytes;
+  }
+  void read(int rank, const Sink& sink) const override { memory_.read(slot_of(rank), epoch_, sink); }
+
+ private:
+  [[nodiscard]] int slot_of(int rank) const {
+    return static_cast<int>(std::ranges::find(ranks_, rank) - ranks_.begin());
+  }
+
+  const store::MemoryLevel& memory_;
+  Epoch epoch_;
+  const std::vector<int>& ranks_;
+};
+
+disk::WrittenImages save_images(const store::MemoryLevel& memory, const Errand& errand, const std::vector<int>& ranks) {
+  const disk::Folder folder(errand.folder);
+  disk::WrittenImages images =
+      disk::write_images(folder, errand.compresses, ResidentImages(memory, errand.epoch, ranks), ranks);
+  folder.sync();
+  return images;
+}
+
+void load_images(store::MemoryLevel& memory, const Errand& errand, const std::vector<int>& ranks) {
+  const auto slots = static_cast<int>(ranks.size());
+  for (int slot = 0; slot < slots; ++slot) memory.make_room(slot, 0);
+  if (errand.epoch == Epoch{0}) return;
+  const disk::StoredEpoch stored(disk::Folder(errand.folder), errand.epoch);
+  for (int slot = 0; slot < slots; ++slot) {
+    memory.fill(slot, stored, ranks[slot]);
+    memory.install(slot, errand.epoch);
+  }
+}
+
+ErrandDone run_errand(store::MemoryLevel& memory, const Errand& errand, const std::vector<int>& ranks) {
+  const sched_param no_priority{};
+  ::pthread_setschedparam(::pthread_self(), SCHED_BATCH, &no_priority);  // so that waking up preempts no rank
+  ErrandDone done;
+  done.ranks = ranks;
+  try {
+    if (errand.is_load) {
+      load_images(memory, errand, ranks);
+    } else {
+      done.images = save_images(memory, errand, ranks);
+    }
+  } catch (const std::exception& error) {
+    done.error = error.what();
+    done.is_damage = dynamic_cast<const disk::Damage*>(&error) != nullptr;
+  }
+  return done;
+}
+
+}  // namespace
+
+void Porter::begin(const Errand& errand, const std::vector<int>& ranks) {
+  outcome_ = std::async(std::launch::async, [this, errand, ranks] {
+    ErrandDone done = run_errand(memory_, errand, ranks);
+    doorbell_.ring();
+    return done;
+  });
+}
+
+void Porter::finish() {
+  doorbell_.silence();
+  line_.send(outcome_.get());
+}
+
+}  // namespace encore::cluster
