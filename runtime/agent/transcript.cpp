@@ -40,8 +40,9 @@ void Transcript::append(std::string_view bytes) {
 void Transcript::mark(Epoch attempted) {
   if (attempted != Epoch{0}) {
     observe(Epoch{number(attempted) - 1});
-    attempt_ = {attempted, now_};
     repeats_prologue_ = false;
+    if (attempted <= committed_epoch_) return return_to(committed_);
+    attempt_ = {attempted, now_};
   } else if (repeats_prologue_) {
     return_to(committed_);
   } else {
@@ -52,7 +53,7 @@ void Transcript::mark(Epoch attempted) {
 void Transcript::observe(Epoch committed) {
   if (!attempt_ || attempt_->epoch > committed) return;
   committed_ = attempt_->place;
-  has_committed_ = true;
+  committed_epoch_ = attempt_->epoch;
   attempt_.reset();
 }
 
@@ -60,9 +61,9 @@ void Transcript::roll_back(Epoch committed, bool keeps_process) {
   observe(committed);
   attempt_.reset();
   undecided_.clear();
-  repeats_prologue_ = has_committed_ && !keeps_process;
-  if (!has_committed_ && !keeps_process) prologue_.reset();
-  return_to(!has_committed_ && prologue_ ? *prologue_ : committed_);
+  repeats_prologue_ = has_committed() && !keeps_process;
+  if (!has_committed() && !keeps_process) prologue_.reset();
+  return_to(!has_committed() && prologue_ ? *prologue_ : committed_);
 }
 
 void Transcript::return_to(const Place& place) {

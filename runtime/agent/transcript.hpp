@@ -50,6 +50,7 @@ class Transcript {
   };
 
   [[nodiscard]] std::uint64_t passable_at(const Place& place) const;
+  [[nodiscard]] bool has_committed() const { return committed_epoch_ != Epoch{0}; }
   void append(std::string_view bytes);
   void mark(Epoch attempted);
   void return_to(const Place& place);
@@ -60,7 +61,7 @@ class Transcript {
   Spool spool_;
   Place now_;
   Place committed_;
-  bool has_committed_ = false;
+  Epoch committed_epoch_{};        // a job that goes back to the disk says all up to this one again
   bool repeats_prologue_ = false;  // an earlier process's is committed
   std::optional<Place> prologue_;  // its end
   std::optional<Attempt> attempt_;

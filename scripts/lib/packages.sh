@@ -8,6 +8,7 @@ test_packages=(libgtest-dev libgmock-dev libtrilinos-kokkos-dev)
 network_packages=(iproute2 util-linux openssh-client)
 network_daemon_packages=(openssh-server munge slurmctld slurmd slurm-client libpmix-dev)
 network_soak_packages=(nftables vde2)
+fuzz_packages=(clang libclang-rt-dev)
 lint_packages=(clang-format clang-tidy git mypy shellcheck)
 bench_packages=(iproute2 util-linux libtrilinos-kokkos-dev)
 
