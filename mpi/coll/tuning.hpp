@@ -53,8 +53,8 @@ struct Across {
   int small_group = 7;
 
   /// A reduction takes this much in one pass, or more if each lane's slice for a node would be below the second size.
-  std::int64_t pass_bytes = 4 << 20;
-  std::int64_t pass_slice_bytes = 64 << 10;
+  std::int64_t pass_bytes = 1 << 20;
+  std::int64_t pass_slice_bytes = 256 << 10;
 };
 
 inline constexpr Across across;

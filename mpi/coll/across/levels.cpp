@@ -82,7 +82,7 @@ void Levels::pass_down(const Branches& tree, const Buffer& data) const {
     steps.receive(*tree.parent, data);
     steps.fence();
   }
-  for (auto left = tree.children.size(); left > 0; --left) steps.send(tree.children[left - 1].rank, data);
+  tree.for_each_child_downward([&](const auto& child) { steps.send(child.rank, data); });
 }
 
 }  // namespace encore::mpi

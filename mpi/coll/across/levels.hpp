@@ -23,6 +23,12 @@ struct Branches {
     bool ends_level;
   };
 
+  /// The highest level first, since it has the farthest to go.
+  template <typename Visit>
+  void for_each_child_downward(const Visit& visit) const {
+    std::for_each(children.rbegin(), children.rend(), visit);
+  }
+
   std::optional<int> parent;
   std::vector<Child> children;  // the lowest level first
   Range positions;              // that this rank stands for

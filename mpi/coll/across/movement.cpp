@@ -135,7 +135,7 @@ void share_down(const Branches& tree, const Levels& levels, const Blocks& all, B
   if (tree.children.empty()) return;
   list_all();
   bundles.pack();
-  for (auto left = tree.children.size(); left > 0; --left) bundles.send_packed(tree.children[left - 1].rank);
+  tree.for_each_child_downward([&](const auto& child) { bundles.send_packed(child.rank); });
 }
 
 }  // namespace
@@ -191,10 +191,7 @@ void plan(const Levels& levels, const Scatter& call) {
   } else {
     for (int rank = 0; rank < steps.size(); ++rank) steps.copy(call.all[rank], relay.at(levels.map.position_of(rank)));
   }
-  const std::vector<Branches::Child>& children = relay.tree.children;
-  for (auto child = children.rbegin(); child != children.rend(); ++child) {
-    steps.send(child->rank, relay.at(child->positions));
-  }
+  relay.tree.for_each_child_downward([&](const auto& child) { steps.send(child.rank, relay.at(child.positions)); });
   if (call.mine) steps.copy(relay.at(levels.map.position_of(levels.rank)), *call.mine);
 }
 

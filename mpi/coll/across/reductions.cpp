@@ -277,9 +277,10 @@ void plan(const Levels& levels, const Allreduce& call) {
 // On each node one rank makes the node's forest for a share, and sends it to the share's owner.
 void plan(const Levels& levels, const ReduceScatter& call) {
   Steps& steps = levels.steps;
-  const auto& [input, output, reduction] = call.operands;
+  const Buffer& input = call.operands.input;
+  const Reduction& reduction = call.operands.reduction;
   const std::vector<Items> shares = shares_of(call, steps.size());
-  const Buffer result{output, shares[levels.rank].count, input.type, input.kind};
+  const Buffer result{call.operands.output, shares[levels.rank].count, input.type, input.kind};
   if (levels.map.nodes() > 2 && input.bytes() / steps.size() <= levels.limits.relayed_bytes) {
     const Buffer all = steps.scratch(input);
     plan(levels, Allreduce{{input, all.address, reduction}});
@@ -318,7 +319,7 @@ void plan(const Levels& levels, const ReduceScatter& call) {
   }
   bundles.finish();
   // In place, the result may overlap this rank's share without being equal to it.
-  const bool is_in_place = output == input.address;
+  const bool is_in_place = result.address == input.address;
   own.unite(is_in_place ? std::nullopt : std::optional(result));
   if (is_in_place) steps.copy(own.total(), result);
 }

@@ -124,6 +124,7 @@ struct Draw {
   template <typename CallAt>
   void check(int items, const CallAt& call_at) {
     std::vector<Memory> expected;
+    expected.reserve(size);
     for (int rank = 0; rank < size; ++rank) expected.emplace_back(2 * items + 1, random);
     std::vector<Memory> actual = expected;
     play(expected, {}, limits, random, call_at);

@@ -2,6 +2,7 @@
 //   sums world          prints a digest of every kind of reduction, at sizes that reach every algorithm, over 4 epochs
 //   sums launch|current the same within each node, as MPI_Comm_split_type gives it; then the sizes of those nodes
 //   sums bcast|integers|reals MEBIBYTES   makes one large call
+// With SUMS_HALFWAY in the environment it ends after 2 epochs.
 #include <inttypes.h>
 #include <mpi.h>
 #include <stdio.h>
@@ -68,7 +69,7 @@ static int main_loop(int argc, char** argv, int epoch, int* done) {
   state = rank + 1;
   MPIX_Protect("state", &state, sizeof state);
   MPIX_Restore(NULL);
-  for (; epoch < LAST_EPOCH; epoch++) {
+  for (const int last = getenv("SUMS_HALFWAY") ? LAST_EPOCH / 2 : LAST_EPOCH; epoch < last; epoch++) {
     for (int count = 10; count <= LONGEST; count *= 100) TRY(reduce_in_every_way(comm, count, epoch));
     TRY(MPIX_Checkpoint_write());
   }
