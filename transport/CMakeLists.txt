@@ -9,3 +9,15 @@ if(ENCORE_LIBFABRIC_HEADERS)
 else()
   message(WARNING "libfabric's headers (libfabric-dev) were not found, so this build runs jobs on one node only")
 endif()
+
+# See ofi/shortcuts.hpp. They lie where no search for the real libraries finds them.
+function(encore_psm_stand_in name soversion prefix)
+  add_library(${name} SHARED ofi/stand_ins/psm.c)
+  target_compile_definitions(${name} PRIVATE PSM_PREFIX=${prefix})
+  set_target_properties(${name} PROPERTIES
+    SOVERSION ${soversion} LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/encore)
+  add_dependencies(encore_transport ${name})
+endfunction()
+encore_psm_stand_in(psm_infinipath 1 psm_)
+encore_psm_stand_in(psm2 2 psm2_)
+target_link_options(psm2 PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/ofi/stand_ins/psm2.map)

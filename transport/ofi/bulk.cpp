@@ -4,7 +4,7 @@
 
 #include "support/error.hpp"
 #include "support/text.hpp"
-#include "transport/ofi/inheritance.hpp"
+#include "transport/ofi/sockets.hpp"
 
 namespace encore::ofi {
 
@@ -51,8 +51,9 @@ std::optional<Ticket> Bulk::receive(std::uint64_t id, ProcessId peer, std::span<
 
 void Bulk::send(std::uint64_t id, const Ticket& ticket) {
   Held& held = held_.at(id);
-  const std::optional<Address> to =
-      port_->resolve({ticket.port.data(), std::min(ticket.port_bytes, ticket.port.size())});
+  std::string& name = partners_[held.peer].port;
+  name.assign(ticket.port.data(), std::min(ticket.port_bytes, ticket.port.size()));
+  const std::optional<Address> to = port_->resolve(name);
   if (!to) troubles_.end_job(text("libfabric does not accept the second address of rank ", held.peer));
   held.to = *to;
   held.tag = ticket.tag;
@@ -116,6 +117,13 @@ std::optional<Clock::duration> Bulk::retry_pause() const {
   Clock::duration pause = Backoff::longest;
   for (const Held* held : backlog_) pause = std::min(pause, partners_.at(held->peer).backoff.pause());
   return pause;
+}
+
+void Bulk::weigh(const ReachSurvey& survey) {
+  for (const auto& [peer, partner] : partners_) {
+    if (partner.port.empty()) continue;
+    troubles_.weigh(peer, survey.of(partner.port), Troubles::Kind::bulk_refused, Troubles::Kind::bulk_unanswered);
+  }
 }
 
 void Bulk::abandon() {

@@ -42,6 +42,7 @@ class Bulk {
   [[nodiscard]] bool is_busy() const { return under_way_ > 0; }
   bool pump();
   [[nodiscard]] std::optional<Clock::duration> retry_pause() const;
+  void weigh(const ReachSurvey& survey);
   [[nodiscard]] bool has_finished() const { return !finished_.empty(); }
   [[nodiscard]] bool has_backlog() const { return !backlog_.empty(); }
 
@@ -61,6 +62,7 @@ class Bulk {
   };
 
   struct Partner {
+    std::string port;  // empty until something is sent to it
     std::size_t in_flight = 0;
     Backoff backoff;
     bool is_connected = false;

@@ -13,8 +13,8 @@
 #include <unordered_set>
 
 #include "support/error.hpp"
-#include "transport/ofi/inheritance.hpp"
 #include "transport/ofi/libfabric.hpp"
+#include "transport/ofi/sockets.hpp"
 
 namespace encore::ofi {
 namespace {

@@ -11,6 +11,7 @@
 
 #include "support/settings.hpp"
 #include "transport/ofi/libfabric.hpp"
+#include "transport/ofi/shortcuts.hpp"
 
 namespace encore::ofi {
 namespace {
@@ -105,8 +106,10 @@ std::unique_ptr<Provider> load_provider(const std::string& address) {
   // Left alone, rxm posts 64 MiB of receives, and looks for new connections every 10 ms.
   Quarantine::suggest("FI_OFI_RXM_MSG_RX_SIZE", "128");
   Quarantine::suggest("FI_OFI_RXM_CM_PROGRESS_INTERVAL", "100");
-  const Library library({std::string(read_setting(settings::libfabric).value_or("libfabric.so.1"))},
-                        "install libfabric, or name its file in ENCORE_LIBFABRIC");
+  const Library library =
+      load_without_idle_psm(std::string(read_setting(settings::libfabric).value_or("libfabric.so.1")),
+                            "install libfabric, or name its file in ENCORE_LIBFABRIC");
+  const HiddenKernelSymbols hidden;
   return std::make_unique<LibfabricProvider>(library, address);
 }
 

@@ -5,7 +5,7 @@
 #include "support/printable.hpp"
 #include "support/settings.hpp"
 #include "support/text.hpp"
-#include "transport/ofi/inheritance.hpp"
+#include "transport/ofi/sockets.hpp"
 
 namespace encore::ofi {
 namespace {
@@ -42,8 +42,11 @@ Links::Link& Links::link_to(ProcessId peer) {
   return *recent_;
 }
 
-void Links::note_connection(ProcessId peer) {
-  peer_nodes_[peer] = directory_.place(peer).node;
+void Links::prove(Link& link) {
+  link.is_proven = true;
+  link.backoff.hasten();
+  const Acquaintance met{directory_.place(link.peer).node, directory_.card(link.peer).serial};
+  if (std::exchange(acquaintances_[link.peer], met).serial == met.serial && met.serial != 0) return;
   has_unmarked_sockets_ = links_.size() > promptly_marked_links;
   if (!has_unmarked_sockets_) keep_watched_from_children(port_.descriptor());
 }
@@ -55,19 +58,25 @@ bool Links::has_room(ProcessId peer) {
          (link.held_bytes == 0 || (link.held_bytes < link_held_bytes && held_bytes_ < total_held_bytes));
 }
 
-void Links::dispatch(Link& link, Parcel& parcel) {
-  if (!is_active_) return parcels_.give_back(parcel);
+void Links::stamp(const Link& link, Parcel& parcel) const {
   Head& head = parcel.head();
   head.sender = self_;
   head.receiver = link.peer;
   head.generation = generation_;
-  head.sequence = link.sent++;
-  head.consumed = link.reported = link.consumed;
+  head.sequence = link.sent;
+  head.consumed = link.consumed;
   head.is_congested = is_congested_ ? 1 : 0;
   head.unused = 0;
   head.seal = station_.seal.of(head.sealed());
-  if (head.handler != Head::no_handler) link.spent += cost_of(head);
   parcel.era = era_;
+}
+
+void Links::dispatch(Link& link, Parcel& parcel) {
+  if (!is_active_) return parcels_.give_back(parcel);
+  stamp(link, parcel);
+  ++link.sent;
+  link.reported = link.consumed;
+  if (parcel.head().handler != Head::no_handler) link.spent += cost_of(parcel.head());
   link.quiet = Clock::duration();
   link.held_bytes += parcel.capacity;
   held_bytes_ += parcel.capacity;
@@ -94,11 +103,25 @@ bool Links::find_address(Link& link) {
   }
   link.address = port_.resolve(fields.port);
   if (!link.address) troubles_.end_job(text("libfabric does not accept the address of rank ", link.peer));
+  const auto known = acquaintances_.find(link.peer);
+  if (known != acquaintances_.end() && known->second.serial == card.serial) link.is_proven = true;
   return true;
 }
 
-bool Links::post(Link& link, Parcel& parcel) {
-  if (!link.address && !find_address(link)) return false;
+void Links::greet(Link& link) {
+  constexpr Clock::duration longest_pause = std::chrono::seconds(1);
+  const Clock::time_point now = Clock::now();
+  if (now < link.next_greeting) return link.backoff.begin_or_extend();
+  Parcel& parcel = parcels_.take(0);
+  parcel.head() = {};
+  parcel.head().handler = Head::greeting;
+  stamp(link, parcel);
+  if (!hand_over(link, parcel)) return parcels_.give_back(parcel);
+  link.next_greeting = now + link.greeting_pause;
+  link.greeting_pause = std::min(2 * link.greeting_pause, longest_pause);
+}
+
+bool Links::hand_over(Link& link, Parcel& parcel) {
   const int error = port_.send(parcel, parcel.packet(), parcel.region, *link.address, std::nullopt);
   if (error != 0) [[unlikely]] {
     link.backoff.begin_or_extend();
@@ -111,11 +134,20 @@ bool Links::post(Link& link, Parcel& parcel) {
   }
   ++link.in_flight;
   ++in_flight_;
-  if (link.backoff.is_waiting()) [[unlikely]] {
+  return true;
+}
+
+bool Links::post(Link& link, Parcel& parcel) {
+  if (!link.address && !find_address(link)) return false;
+  if (!link.is_proven) [[unlikely]] {
+    greet(link);
+    return false;
+  }
+  if (!hand_over(link, parcel)) return false;
+  if (link.backoff.is_waiting() || parcel.head().sequence == 0) [[unlikely]] {
     link.backoff = {};
     troubles_.withdraw(link.peer, Troubles::Kind::packets_refused);
   }
-  if (parcel.head().sequence == 0 && link.expected == 0) note_connection(link.peer);
   return true;
 }
 
@@ -144,11 +176,15 @@ std::optional<Clock::duration> Links::retry_pause() const {
 void Links::sent(Parcel& parcel, int error) {
   if (parcel.era == era_) {
     Link& link = link_to(parcel.head().receiver);
-    link.held_bytes -= parcel.capacity;
-    held_bytes_ -= parcel.capacity;
     --link.in_flight;
     --in_flight_;
-    if (error != 0) troubles_.report(link.peer, Troubles::Kind::loss, station_.provider->explain(error));
+    if (parcel.head().handler != Head::greeting) {
+      link.held_bytes -= parcel.capacity;
+      held_bytes_ -= parcel.capacity;
+      if (error != 0) troubles_.report(link.peer, Troubles::Kind::loss, station_.provider->explain(error));
+    } else if (error != 0 && !link.is_proven) {
+      troubles_.report(link.peer, Troubles::Kind::packets_refused, station_.provider->explain(error));
+    }
   }
   parcels_.give_back(parcel);
 }
@@ -181,6 +217,14 @@ void Links::age(Clock::duration time) {
   }
 }
 
+void Links::weigh(const ReachSurvey& survey) {
+  for (const auto& [peer, link] : links_) {
+    if (!link.address) continue;
+    troubles_.weigh(peer, survey.of(CardFields(directory_.card(peer).bytes).port), Troubles::Kind::packets_refused,
+                    Troubles::Kind::packets_unanswered);
+  }
+}
+
 void Links::abandon() {
   is_active_ = false;
   ++era_;
@@ -200,8 +244,8 @@ void Links::restart(Generation generation) {
   abandon();
   pump();  // so that the provider sees which connections have ended, in case a replacement has a dead peer's address
   // A node that was cut off may have sent half a packet, which keeps its receive for good.
-  std::erase_if(peer_nodes_, [&](const auto& entry) {
-    if (directory_.place(entry.first).node == entry.second) return false;
+  std::erase_if(acquaintances_, [&](const auto& entry) {
+    if (directory_.place(entry.first).node == entry.second.node) return false;
     add_receive();
     return true;
   });

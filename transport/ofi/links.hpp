@@ -3,6 +3,10 @@
 //
 // Packets are copied, so the port holds no buffer of the program and survives every recovery. A sender may be one
 // window ahead of what its receiver has consumed, and every packet says how far that is in the other direction.
+//
+// Nothing but greetings goes to a process until something sealed has come from it. That keeps data from whoever else
+// may have its address, and off a connection that does not last: when two ends connect at once after a peer has died,
+// the TCP providers can close the connection that they have just agreed on.
 #pragma once
 
 #include <atomic>
@@ -78,6 +82,7 @@ class Links {
   [[nodiscard]] bool has_backlog() const { return !stalled_.empty(); }
   /// Is told now and then how much time has passed.
   void age(Clock::duration time);
+  void weigh(const ReachSurvey& survey);
 
   /// Forgets all traffic, and sends nothing until restart(). Packets of the next generation are kept.
   void abandon();
@@ -90,6 +95,9 @@ class Links {
   struct Link {
     ProcessId peer{};
     std::optional<Address> address;
+    bool is_proven = false;
+    Clock::time_point next_greeting;
+    Clock::duration greeting_pause = std::chrono::milliseconds(1);
     // Outward. The counts wrap.
     std::uint32_t sent = 0;
     std::uint32_t spent = 0;
@@ -107,15 +115,24 @@ class Links {
     bool is_congested = false;
   };
 
+  /// A process that something has come from.
+  struct Acquaintance {
+    int node;
+    std::uint32_t serial;  // of its card
+  };
+
   static std::uint32_t cost_of(const Head& head) { return std::max(head.payload_bytes, least_cost_bytes); }
 
   Link& link_to(ProcessId peer);
-  void note_connection(ProcessId peer);
+  void prove(Link& link);
 
   // links.cpp: outward, and what concerns both ways.
+  void stamp(const Link& link, Parcel& parcel) const;
   void dispatch(Link& link, Parcel& parcel);
   void send_bare_head(Link& link);
   bool find_address(Link& link);
+  void greet(Link& link);
+  bool hand_over(Link& link, Parcel& parcel);
   bool post(Link& link, Parcel& parcel);
   bool retry_backlogs();
   void sent(Parcel& parcel, int error);
@@ -143,9 +160,9 @@ class Links {
   Link* recent_ = nullptr;
   std::vector<Link*> stalled_;  // those with a backlog
   std::deque<Parcel*> ready_;
-  std::vector<Parcel*> early_;                     // of a generation that has yet to begin here
-  std::vector<Parcel*> unposted_;                  // receives that the provider had no room for
-  std::unordered_map<ProcessId, int> peer_nodes_;  // where each peer was when there was last a connection
+  std::vector<Parcel*> early_;     // of a generation that has yet to begin here
+  std::vector<Parcel*> unposted_;  // receives that the provider had no room for
+  std::unordered_map<ProcessId, Acquaintance> acquaintances_;
   std::size_t held_bytes_ = 0;
   std::size_t in_flight_ = 0;
   std::uint64_t era_ = 0;

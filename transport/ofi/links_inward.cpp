@@ -25,13 +25,20 @@ void Links::sort_in(Parcel& parcel) {
   if (!is_active_ || head.generation != generation_) return early_.push_back(&parcel);
 
   Link& link = link_to(head.sender);
+  if (link.expected == 0) [[unlikely]] {
+    prove(link);
+  }
+  if (head.handler == Head::greeting) [[unlikely]] {
+    repost(parcel);
+    if (link.sent == 0) send_bare_head(link);  // otherwise what has been sent is the answer
+    return;
+  }
   if (head.sequence != link.expected) [[unlikely]] {
     // A provider matches receives in order, but may complete a short one before a long one.
     const bool is_repeated = static_cast<std::int32_t>(head.sequence - link.expected) < 0;
     if (is_repeated || !link.overtakers.emplace(head.sequence, &parcel).second) return repost(parcel);
     return troubles_.report(link.peer, Troubles::Kind::gap, "a packet from it is missing");
   }
-  if (link.expected == 0) note_connection(link.peer);
   take_in_order(link, parcel);
   if (link.overtakers.empty()) return;
   while (auto next = link.overtakers.extract(link.expected)) take_in_order(link, *next.mapped());

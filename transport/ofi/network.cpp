@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "support/error.hpp"
+#include "transport/ofi/sockets.hpp"
 #include "transport/shm/segment.hpp"
 
 namespace encore::ofi {
@@ -40,8 +41,10 @@ Network::Network(Station station, const Identity& identity, shm::Mailbox& mailbo
       links_(station_, parcels_, troubles_, identity),
       bulk_(station_, troubles_, identity),
       mailbox_(mailbox),
+      survey_period_(identity.directory.network().patience / 4),
       bell_(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
   if (!bell_) fail_system("cannot create an event descriptor");
+  make_room_for_sockets(2 * identity.directory.processes());
   // The program's signals are for its own threads.
   sigset_t all;
   sigset_t before;
@@ -133,6 +136,11 @@ void Network::age() {
   const Clock::duration time = std::min(now - std::exchange(aged_at_, now), 3 * ageing_period);
   if (must_stop_ || !links_.is_current()) return;
   links_.age(time);
+  if ((since_survey_ += time) >= survey_period_) {
+    since_survey_ = {};
+    links_.weigh(ReachSurvey(*station_.port, survey_period_));
+    if (const Port* port = bulk_.port()) bulk_.weigh(ReachSurvey(*port, survey_period_));
+  }
   troubles_.age(time);
   if (bulk_.pump()) shm::wake(mailbox_);
 }

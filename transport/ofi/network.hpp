@@ -77,6 +77,8 @@ class Network {
   unsigned pumps_ = 0;
   int visits_ = 0;
   Clock::time_point aged_at_ = Clock::now();
+  std::chrono::milliseconds survey_period_;
+  Clock::duration since_survey_{};
 
   std::mutex mutex_;
   Descriptor bell_;

@@ -19,6 +19,8 @@ namespace encore::ofi {
 struct Head {
   /// For a packet that says nothing but what the fields below do.
   static constexpr std::uint16_t no_handler = UINT16_MAX;
+  /// For one that only asks for an answer. It may be lost or repeated, and has no place in the sequence.
+  static constexpr std::uint16_t greeting = no_handler - 1;
 
   [[nodiscard]] std::span<const std::byte> sealed() const {
     return std::as_bytes(std::span(this, 1)).subspan(sizeof seal);

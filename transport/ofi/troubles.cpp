@@ -9,6 +9,13 @@
 
 namespace encore::ofi {
 
+void Troubles::weigh(ProcessId peer, Reach reach, Kind refused, Kind unanswered) {
+  if (reach == Reach::silent) return report(peer, unanswered, "its host does not answer");
+  withdraw(peer, unanswered);
+  const auto refusal = troubles_.find({peer, refused});
+  if (refusal != troubles_.end() && reach == Reach::connected) refusal->second.age = {};
+}
+
 void Troubles::age(Clock::duration time) {
   for (auto& [key, trouble] : troubles_) {
     if ((trouble.age += time) < patience_) continue;

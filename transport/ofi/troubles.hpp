@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "support/ids.hpp"
+#include "transport/ofi/reach.hpp"
 
 namespace encore::ofi {
 
@@ -18,13 +19,15 @@ using Clock = std::chrono::steady_clock;
 
 class Troubles {
  public:
-  enum class Kind : std::uint8_t { packets_refused, bulk_refused, gap, loss };
+  enum class Kind : std::uint8_t { packets_refused, packets_unanswered, bulk_refused, bulk_unanswered, gap, loss };
 
   Troubles(ProcessId self, std::chrono::milliseconds patience) : self_(self), patience_(patience) {}
 
   /// A trouble that is known already keeps its age.
   void report(ProcessId peer, Kind kind, std::string cause) { troubles_[{peer, kind}].cause = std::move(cause); }
   void withdraw(ProcessId peer, Kind kind) { troubles_.erase({peer, kind}); }
+  /// Takes in what the kernel says of the way to a peer. A refusal does not age while the peer is only slow.
+  void weigh(ProcessId peer, Reach reach, Kind refused, Kind unanswered);
   void clear() { troubles_.clear(); }
   void age(Clock::duration time);
 
@@ -51,6 +54,7 @@ class Backoff {
   [[nodiscard]] bool is_due() const { return !is_waiting() || Clock::now() >= next_; }
   [[nodiscard]] Clock::duration pause() const { return std::min((next_ - since_) / 8, longest); }
 
+  void hasten() { next_ = since_; }
   void begin_or_extend() {
     next_ = Clock::now();
     if (!is_waiting()) since_ = next_;

@@ -1,12 +1,14 @@
-#include "transport/ofi/inheritance.hpp"
+#include "transport/ofi/sockets.hpp"
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <iterator>
 #include <string>
 
 #include "support/descriptor.hpp"
@@ -46,8 +48,9 @@ NewSockets::~NewSockets() {
   }
 }
 
-void keep_watched_from_children(int epoll) {
-  if (epoll < 0) return;
+std::vector<int> watched_sockets(int epoll) {
+  std::vector<int> sockets;
+  if (epoll < 0) return sockets;
   std::string facts;
   {
     const Descriptor file(::open(text("/proc/self/fdinfo/", epoll).c_str(), O_RDONLY | O_CLOEXEC));
@@ -59,9 +62,22 @@ void keep_watched_from_children(int epoll) {
   for (std::size_t at = facts.find(label); at != std::string::npos; at = facts.find(label, at + 1)) {
     const auto watched = static_cast<int>(std::strtol(&facts[at + label.size()], nullptr, 10));
     const mode_t type = type_of(watched);
-    if (type == S_IFSOCK) ::fcntl(watched, F_SETFD, FD_CLOEXEC);
-    if (type == 0 && watched != epoll) keep_watched_from_children(watched);
+    if (type == S_IFSOCK) sockets.push_back(watched);
+    if (type == 0 && watched != epoll) std::ranges::copy(watched_sockets(watched), std::back_inserter(sockets));
   }
+  return sockets;
+}
+
+void keep_watched_from_children(int epoll) {
+  for (const int socket : watched_sockets(epoll)) ::fcntl(socket, F_SETFD, FD_CLOEXEC);
+}
+
+void make_room_for_sockets(int count) {
+  constexpr rlim_t programs_share = 768;
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= programs_share + count) return;
+  limit.rlim_cur = std::min(limit.rlim_max, programs_share + count);
+  ::setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 }  // namespace encore::ofi

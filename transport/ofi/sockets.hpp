@@ -1,4 +1,4 @@
-// The TCP providers open their sockets without close-on-exec. These keep them from the program's children.
+// Care of the TCP providers' sockets. They are opened without close-on-exec, so the program's children would get them.
 #pragma once
 
 #include <vector>
@@ -17,7 +17,11 @@ class NewSockets {
   std::vector<int> before_;
 };
 
-/// Marks all that an epoll set watches, directly or not. It ignores any other descriptor.
+/// All that an epoll set watches, directly or not. There are none for any other descriptor.
+std::vector<int> watched_sockets(int epoll);
 void keep_watched_from_children(int epoll);
+
+/// Raises the soft limit of open files, if that many sockets would leave the program few.
+void make_room_for_sockets(int count);
 
 }  // namespace encore::ofi
