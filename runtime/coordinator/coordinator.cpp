@@ -121,6 +121,7 @@ void Coordinator::fall_back() {
     const std::string loss = text("epoch ", epoch(), " is lost with more nodes than --redundancy covers");
     if (disk_) {
       console_.say(loss + "; all ranks go back to the disk");
+      report_.note_fall_back();
       recovery_.restart_all();
     } else {
       recovery_.cancel(1, loss + "; with --checkpoint-dir the job would go back to the disk");
@@ -158,6 +159,7 @@ void Coordinator::carry_out(const Action& action) {
     case Action::Kind::kill: nodes_->give({Order::Kind::kill, action.rank}); break;
     case Action::Kind::spawn:
       spawn(action.rank);
+      injector_.spawned(action.rank);
       injector_.pass_step(protocol::steps::respawn_started);
       break;
     case Action::Kind::say: console_.say(action.text); break;

@@ -101,7 +101,10 @@ class SpecReader {
     for (const Word field : split_at(list, ',')) {
       if (field.empty()) continue;
       const std::size_t equals = field.find('=');
-      if (equals == Word::npos) refuse(field, "'", printable(field), "' is not key=value; ranks are joined with +");
+      if (equals == Word::npos) {
+        refuse(field, "'", printable(field), "' is not key=value; ", result_.is_for_nodes() ? "hosts" : "ranks",
+               " are joined with +");
+      }
       const Word key = trimmed(field.substr(0, equals));
       choose(key, all_keys, "key");
       if (find(key) != fields_.end()) refuse(key, key, " is given twice");

@@ -119,6 +119,12 @@ void Injector::on_flush_step() {
   flush_step_passed_.notify_one();
 }
 
+void Injector::spawned(int rank) {
+  for (const auto& [node, injection] : struck_nodes_) {
+    if (std::ranges::count(nodes_.faults()->ranks_on(node), rank) != 0) expect_death_with_node(*injection, rank);
+  }
+}
+
 void Injector::forget(int rank) { targets_[rank] = {.endings = targets_[rank].endings + 1}; }
 
 /// Returns whether anyone was there to strike.
@@ -182,15 +188,22 @@ bool Injector::fire_at_nodes(Plan& plan) {
 
 void Injector::strike_node(const Injection& injection, int node) {
   agent::NodeFaults& faults = *nodes_.faults();
-  for (const int rank : faults.ranks_on(node)) {
-    if (!recovery_.can_be_struck(rank) || !nodes_.is_alive(rank)) continue;
-    recovery_.expect_death(rank, true);
-    if (injection.kind == Injection::Kind::node) targets_[rank].is_killed = true;
-    if (injection.length) schedule_for_process(rank, *injection.length + time_to_die, [this, rank] { spare(rank); });
-  }
+  struck_nodes_[node] = &injection;
+  for (const int rank : faults.ranks_on(node)) expect_death_with_node(injection, rank);
   if (injection.kind == Injection::Kind::node) return faults.crash(node);
   faults.cut_off(node, true);
-  if (injection.length) schedule(*injection.length, [&faults, node] { faults.cut_off(node, false); });
+  if (!injection.length) return;
+  schedule(*injection.length, [this, &faults, node] {
+    struck_nodes_.erase(node);
+    faults.cut_off(node, false);
+  });
+}
+
+void Injector::expect_death_with_node(const Injection& injection, int rank) {
+  if (!recovery_.can_be_struck(rank) || !nodes_.is_alive(rank)) return;
+  recovery_.expect_death(rank, true);
+  if (injection.kind == Injection::Kind::node) targets_[rank].is_killed = true;
+  if (injection.length) schedule_for_process(rank, *injection.length + time_to_die, [this, rank] { spare(rank); });
 }
 
 void Injector::fire_on_time(Plan& plan) {

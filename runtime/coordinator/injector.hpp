@@ -40,6 +40,8 @@ class Injector {
   void pass_step(std::string_view step);
   /// For the flusher's thread, which waits while the loop passes the step. Empty if no injection cares.
   std::function<void(const char*)> flush_observer();
+  /// The rank has a new process, perhaps on a node that is struck and not yet lost.
+  void spawned(int rank);
   /// The rank's process has ended.
   void forget(int rank);
 
@@ -60,6 +62,7 @@ class Injector {
   void strike(const Injection& injection, int rank);
   bool fire_at_nodes(Plan& plan);
   void strike_node(const Injection& injection, int node);
+  void expect_death_with_node(const Injection& injection, int rank);
   void spare(int rank) { recovery_.expect_death(rank, targets_[rank].is_killed); }
   void fire_on_time(Plan& plan);
   void schedule_next(Plan& plan);
@@ -74,6 +77,7 @@ class Injector {
   bool has_hang_timeout_;
   std::vector<Plan> plans_;
   std::vector<Target> targets_;  // by rank
+  std::map<int, const Injection*> struck_nodes_;
   std::map<std::string_view, std::uint64_t> steps_passed_;
   bool has_storm_begun_ = false;
 

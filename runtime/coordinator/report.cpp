@@ -84,6 +84,7 @@ void Report::add(const protocol::Incident& incident, std::chrono::microseconds s
   if (hosts_in_faults_ < lost_hosts_.size()) {
     fault["hosts"] = std::span(lost_hosts_).subspan(std::exchange(hosts_in_faults_, lost_hosts_.size()));
   }
+  if (std::exchange(has_fallen_back_, false)) fault["fell_back"] = true;
   if (!incident.recovered) fault["recovered"] = false;
   faults_.push_back(fault.dump());
 }

@@ -27,6 +27,8 @@ class Report {
   void add(const protocol::Incident& incident, std::chrono::microseconds start, std::chrono::microseconds duration);
   /// The next incident names it too.
   void add_lost_host(const std::string& host) { lost_hosts_.push_back(host); }
+  /// The next incident says so.
+  void note_fall_back() { has_fallen_back_ = true; }
   void set_trace(Trace trace) { trace_ = std::move(trace); }
   void set_epoch(Epoch epoch) { epoch_ = epoch; }
   void set_disk(Epoch resumed, Epoch flushed) { disk_ = {resumed, flushed}; }
@@ -46,6 +48,7 @@ class Report {
   std::optional<Trace> trace_;
   std::vector<std::string> lost_hosts_;
   std::size_t hosts_in_faults_ = 0;
+  bool has_fallen_back_ = false;
   std::vector<std::string> faults_;  // as JSON, which is the smallest form to keep them in
 };
 

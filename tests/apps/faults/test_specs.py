@@ -7,6 +7,17 @@ from chatter import ChatterTest, faults
 
 
 class Specs(ChatterTest):
+    def assert_refused(self, marked, cause, *options):
+        """The place of the mistake stands between < and >."""
+        with self.subTest(marked):
+            spec = marked.replace("<", "").replace(">", "")
+            job = jobs.mpirun("--inject", spec, *options, "-n", 4, "touch", "ran", cwd=self.folder)
+            message, shown, marks = job.stderr.splitlines()
+            self.assertIn(cause, message)
+            width = max(1, marked.index(">") - marked.index("<") - 1)
+            self.assertEqual((job.status, shown, marks), (2, f"  {spec}", " " * (2 + marked.index("<")) + "^" * width))
+            self.assertFalse((self.folder / "ran").exists())
+
     def test_a_bad_spec_is_refused_before_the_launch_with_its_place_marked(self):
         for marked, cause in (
             ("<hang>:rank=0", "'hang' is not a known fault; choose from kill, stop, delay"),
@@ -32,17 +43,30 @@ class Specs(ChatterTest):
             ("kill:rank=0,epoch=1,signal=<BANG>", "signal must be a name"),
             ("kill:rank=0,epoch=1,signal=<STOP>", "write stop:"),
             ("stop:rank=<job>,epoch=1", "only with kill"),
+            ("kill:rank=0,epoch=1,<host>=a", "host does not go with"),
+            ("<node>:host=a,epoch=1", "this job has no node but mpirun's"),
+            ("<partition>:host=a,epoch=1", "this job has no node but mpirun's"),
         ):
-            with self.subTest(marked):
-                spec = marked.replace("<", "").replace(">", "")
-                job = jobs.mpirun("--inject", spec, "-n", 4, "touch", "ran", cwd=self.folder)
-                message, shown, marks = job.stderr.splitlines()
-                self.assertIn(cause, message)
-                width = max(1, marked.index(">") - marked.index("<") - 1)
-                self.assertEqual(
-                    (job.status, shown, marks), (2, f"  {spec}", " " * (2 + marked.index("<")) + "^" * width)
-                )
-                self.assertFalse((self.folder / "ran").exists())
+            self.assert_refused(marked, cause)
+
+    def test_so_is_a_bad_spec_for_nodes(self):
+        hosts = ("--host", "127.0.0.2:2,127.0.0.3:2,127.0.0.4", "--spare-hosts", "127.0.0.5")
+        for marked, cause in (
+            ("node:epoch=1<>", "host is missing"),
+            ("node:rank=1,epoch=1<>", "host is missing"),
+            ("partition:host=127.0.0.2<>", "a trigger is missing"),
+            ("node:host=<b>,epoch=1", "'b' is not a known host of this job; choose from 127.0.0.2, "),
+            ("node:host=<127.0.0.4>,epoch=1", "not a known host of this job"),  # it gets no rank
+            ("node:host=127.0.0.2+<>,epoch=1", "not a known host of this job"),
+            ("node:host=127.0.0.5+<127.0.0.5>,epoch=1", "host 127.0.0.5 is given twice"),
+            ("node:host=127.0.0.2,<127.0.0.3>,epoch=1", "hosts are joined with +"),
+            ("node:host=127.0.0.2,<rank>=1,epoch=1", "rank does not go with"),
+            ("node:host=127.0.0.2,epoch=1,<for>=1s", "for does not go with"),
+            ("node:host=127.0.0.2,epoch=1,<signal>=TERM", "signal does not go with"),
+            ("node:host=127.0.0.2,epoch=1,<seed>=1", "seed does not go with"),
+            ("partition:host=random,epoch=1,for=<ever>", "for takes seconds"),
+        ):
+            self.assert_refused(marked, cause, *hosts)
 
     def with_file(self, content):
         (self.folder / "specs").write_bytes(content)
