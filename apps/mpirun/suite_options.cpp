@@ -46,6 +46,7 @@ suite::Settings complete_suite(suite::Settings settings, const coordinator::Job&
                                const std::vector<Phrase>& phrases) {
   settings.sections = job.sections;
   settings.injections = job.injections;
+  settings.hosts = job.hosts;
   const auto append = [](suite::Words& to, const Phrase& phrase) {
     to.insert(to.end(), phrase.words.begin(), phrase.words.end());
   };

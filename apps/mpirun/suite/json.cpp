@@ -21,7 +21,8 @@ Timeline read_timeline(const Json& report) {
   }
   for (const Json& fault : report.at("faults")) {
     timeline.faults.push_back({fault.at("at_ms"), fault.at("recovery_ms"), fault.at("epoch"), fault.at("deaths"),
-                               fault.value("recovered", true), fault.at("ranks"), fault.at("restarted")});
+                               fault.value("recovered", true), fault.at("ranks"), fault.at("restarted"),
+                               fault.value("hosts", Words()), fault.value("fell_back", false)});
   }
   return timeline;
 }
@@ -54,6 +55,8 @@ Json describe_outcome(const Outcome& outcome) {
                               {"recovered", fault.recovered},
                               {"ranks", fault.died},
                               {"restarted", fault.restarted}});
+    if (!fault.hosts.empty()) json["faults"].back()["hosts"] = fault.hosts;
+    if (fault.fell_back) json["faults"].back()["fell_back"] = true;
   }
   if (!is_failure(finding.verdict)) return json;
   if (const auto& difference = finding.difference) {
@@ -74,7 +77,8 @@ Json describe_outcome(const Outcome& outcome) {
 Record parse_record(std::string_view report) {
   const Json json = store::disk::parse_json(report);
   if (!json.is_object() || !json.contains("trace")) return {};
-  Record record{read_timeline(json), json["trace"].at("prologue_communicates"), {}, {}, {}};
+  Record record{
+      read_timeline(json), json["trace"].at("prologue_communicates"), {}, {}, {}, json.value("lost_hosts", Words())};
   for (const Json& death : json["trace"].at("unprovoked_deaths")) {
     record.unprovoked_deaths.push_back({death.at("rank"), death.at("signal")});
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "apps/mpirun/suite/node_scenarios.hpp"
 #include "apps/mpirun/suite/symptoms.hpp"
 #include "support/text.hpp"
 
@@ -49,10 +50,25 @@ bool was_ended(const Run& run) {
           std::ranges::none_of(run.record.unfired, [](const std::string& spec) { return !spec.starts_with("delay"); }));
 }
 
+/// What a scenario promises, and its run does not show.
+std::optional<std::string> find_missing_fault(const Scenario& scenario, const Record& record, bool has_resumed) {
+  if (!record.unfired.empty()) return record.unfired.front() + " never fired";
+  if (has_resumed) {
+    if (record.timeline.resumed_epoch == 0) return "no epoch was on the disk when the job ended";
+    return std::nullopt;  // the record is the second job's
+  }
+  for (const std::string& host : scenario.lost_hosts) {
+    if (std::ranges::count(record.lost_hosts, host) == 0) return text("node ", host, " was not lost");
+  }
+  if (scenario.falls_back && !has_fallen_back(record.timeline)) return "the job did not go back to the disk";
+  return std::nullopt;
+}
+
 }  // namespace
 
-Time Judge::limit_for(double usual_ms, std::size_t specs) const {
-  return settings_.time_limit.value_or(Time(5000 + 5 * static_cast<long>(usual_ms) + 500 * static_cast<long>(specs)));
+Time Judge::limit_for(double usual_ms, const Scenario& scenario) const {
+  const Time for_faults = Time(500 * std::ssize(scenario.specs)) + scenario.idle_time;
+  return settings_.time_limit.value_or(Time(5000 + 5 * static_cast<long>(usual_ms)) + for_faults);
 }
 
 Outcome Judge::learn() {
@@ -114,17 +130,15 @@ Outcome Judge::try_out(const Scenario& scenario) {
 }
 
 Outcome Judge::try_once(const Scenario& scenario) {
-  const Time limit = limit_for(profile_.elapsed_ms, scenario.specs.size());
+  const Time limit = limit_for(profile_.elapsed_ms, scenario);
   const int due_epoch = scenario.loses && profile_.has_fixed_epochs ? find_last_epoch_after(*scenario.loses, limit) : 0;
   Run run = trials_.run(scenario, limit);
   const bool resumes = scenario.ends_job && was_ended(run);
   if (resumes) run = trials_.resume(limit);
   Outcome outcome{scenario, examine(scenario, run, due_epoch), run.record.timeline};
   if (outcome.finding.verdict != Verdict::passed) return outcome;
-  if (!run.record.unfired.empty()) {
-    outcome.finding = {Verdict::not_reached, run.record.unfired.front() + " never fired"};
-  } else if (resumes && run.record.timeline.resumed_epoch == 0) {
-    outcome.finding = {Verdict::not_reached, "no epoch was on the disk when the job ended"};
+  if (const auto missing = find_missing_fault(scenario, run.record, resumes)) {
+    outcome.finding = {Verdict::not_reached, *missing};
   }
   return outcome;
 }
@@ -211,6 +225,7 @@ Words Judge::caveats() const {
   }
   if (!protects_data(profile_))
     notes.emplace_back("--resume is not tested, since the program saves no data with Encore.");
+  for (const std::string& note : choose_node_scenarios(settings_.hosts, profile_).notes) notes.push_back(note);
   return notes;
 }
 

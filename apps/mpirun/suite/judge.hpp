@@ -26,7 +26,7 @@ class Judge {
   int find_last_epoch_after(const LostInterval& lost, Time limit);
   Finding examine(const Scenario& scenario, const Run& run, int due_epoch);
   [[nodiscard]] std::optional<Finding> find_wrong_output(const Run& run) const;
-  [[nodiscard]] Time limit_for(double usual_ms, std::size_t specs = 0) const;
+  [[nodiscard]] Time limit_for(double usual_ms, const Scenario& scenario = without_faults()) const;
 
   const Settings& settings_;
   Trials& trials_;

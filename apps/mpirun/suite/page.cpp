@@ -60,11 +60,21 @@ std::string note_paragraphs(const Words& notes) {
   return html;
 }
 
+std::string lost_nodes_of(const Timeline& timeline) {
+  std::string list;
+  for (const Timeline::Fault& fault : timeline.faults) {
+    for (const std::string& host : fault.hosts) list += text(list.empty() ? "Lost " : ", ", escaped_bytes(host));
+  }
+  if (list.empty()) return list;
+  return text(R"(<p class="note">)", list, has_fallen_back(timeline) ? ", and went back to the disk" : "", ".</p>");
+}
+
 std::string article_on(const Outcome& outcome, int ranks) {
   const Finding& finding = outcome.finding;
   std::string html = text("<article><div><b class=\"", tone_of(finding.verdict), "\">", name_of(finding.verdict),
                           "</b> ", escaped_bytes(outcome.scenario.name));
   for (const std::string& spec : outcome.scenario.specs) html += text("<small>", escaped_bytes(spec), "</small>");
+  html += lost_nodes_of(outcome.timeline);
   const std::string chart = draw_timeline(outcome.timeline, ranks);
   const std::string reason = finding.reason.empty() ? "" : text("<p>", escaped_bytes(finding.reason), "</p>");
   if (!is_failure(finding.verdict)) return text(html, "</div><div>", chart, reason, "</div></article>\n");

@@ -1,6 +1,7 @@
 // What mpirun's report says of one run. docs/mpirun.md and docs/faults.md define the keys.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -24,6 +25,8 @@ struct Timeline {
     bool recovered;
     std::vector<int> died;
     std::vector<int> restarted;
+    std::vector<std::string> hosts;  // that were lost
+    bool fell_back;                  // to the disk
   };
 
   double elapsed_ms = 0;
@@ -53,7 +56,12 @@ struct Record {
   std::vector<Death> unprovoked_deaths;
   std::vector<Rank> ranks;  // none if mpirun launched no job, or was killed
   std::vector<std::string> unfired;
+  std::vector<std::string> lost_hosts;
 };
+
+inline bool has_fallen_back(const Timeline& timeline) {
+  return std::ranges::any_of(timeline.faults, &Timeline::Fault::fell_back);
+}
 
 inline std::uint64_t count_of(const Counts& counts, const std::string& name) {
   const auto found = counts.find(name);

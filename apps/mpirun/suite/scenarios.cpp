@@ -1,9 +1,11 @@
 #include "apps/mpirun/suite/scenarios.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <numeric>
 #include <set>
 
+#include "apps/mpirun/suite/node_scenarios.hpp"
 #include "runtime/protocol/steps.hpp"
 #include "support/text.hpp"
 
@@ -39,6 +41,7 @@ class Chooser {
     add_end();
     add_storm();
     if (protects_data(profile_)) add_resumes();
+    std::ranges::copy(choose_node_scenarios(settings_.hosts, profile_).scenarios, std::back_inserter(chosen_));
     return std::move(chosen_);
   }
 
@@ -177,7 +180,7 @@ class Chooser {
   std::vector<Scenario> chosen_;
 };
 
-Scenario users_own(const std::vector<coordinator::Injection>& injections) {
+Scenario users_own(const std::vector<coordinator::Injection>& injections, const launch::Hosts& hosts) {
   using coordinator::Injection;
   Scenario scenario{"inject", "the faults of --inject"};
   for (const Injection& injection : injections) {
@@ -185,6 +188,11 @@ Scenario users_own(const std::vector<coordinator::Injection>& injections) {
     if (injection.trigger == Injection::Trigger::mtbf) scenario.tries = tries_of_a_storm;
     scenario.ends_job = scenario.ends_job || injection.victims == Injection::Victims::job;
     scenario.needs_disk = scenario.needs_disk || scenario.ends_job || injection.name.starts_with("flush");
+    const bool is_partition = injection.kind == Injection::Kind::partition;
+    const auto partitions = static_cast<int>(std::min<std::uint64_t>(injection.most, hosts.names.size()));
+    scenario.idle_time += is_partition ? hosts.node_timeout * partitions : injection.length.value_or(Time{});
+    if (injection.length) continue;  // a node may outlive a partition that ends
+    for (const int node : injection.nodes) scenario.lost_hosts.push_back(hosts.names[node]);
   }
   const Injection& only = injections.front();
   const bool kills_one = injections.size() == 1 && only.kind == Injection::Kind::kill && only.ranks.size() == 1;
@@ -195,7 +203,7 @@ Scenario users_own(const std::vector<coordinator::Injection>& injections) {
 }  // namespace
 
 std::vector<Scenario> choose_scenarios(const Settings& settings, const Profile& profile) {
-  if (!settings.injections.empty()) return {users_own(settings.injections)};
+  if (!settings.injections.empty()) return {users_own(settings.injections, settings.hosts)};
   return Chooser(settings, profile).choose();
 }
 

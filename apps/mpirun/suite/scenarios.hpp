@@ -23,7 +23,10 @@ struct Scenario {
   bool needs_disk = false;  // for a flush
   bool ends_job = false;    // mpirun itself is the victim, and a second one resumes
   std::optional<LostInterval> loses{};
-  int tries = 1;  // until one fails
+  int tries = 1;            // until one fails
+  Words lost_hosts{};       // it is not reached unless the job loses these
+  bool falls_back = false;  // nor unless the job goes back to an epoch on the disk
+  Time idle_time{};         // for which its faults may hold up the job
 };
 
 inline Scenario without_faults() { return {"reference", "without faults"}; }

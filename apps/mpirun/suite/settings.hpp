@@ -20,6 +20,7 @@ struct Settings {
   Words verdict_words;                             // the suite's options that the repeat of a scenario needs
   std::vector<coordinator::Section> sections;      // one with no command stands for the examples
   std::vector<coordinator::Injection> injections;  // if there are any, they make up the only scenario
+  launch::Hosts hosts;
 
   Patterns ignored;
   Words compared;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <filesystem>
 
 #include "apps/mpirun/suite/commands.hpp"
 #include "apps/mpirun/suite/examples.hpp"
@@ -10,6 +11,7 @@
 #include "apps/mpirun/suite/paths.hpp"
 #include "apps/mpirun/suite/reports.hpp"
 #include "runtime/agent/descriptors.hpp"
+#include "runtime/launch/host_names.hpp"
 #include "support/log.hpp"
 #include "support/printable.hpp"
 #include "support/scratch_folder.hpp"
@@ -28,7 +30,9 @@ void print_at_once(const std::string& lines) {
 
 class Suite {
  public:
-  explicit Suite(const Settings& settings) : settings_(settings) {}
+  explicit Suite(const Settings& settings) : settings_(settings) {
+    if (std::ranges::all_of(settings.hosts.names, launch::names_this_machine)) scratch_.emplace();
+  }
 
   int run() {
     const std::vector<Settings> programs =
@@ -43,6 +47,8 @@ class Suite {
       runner_.progress().erase();
       print_at_once(as_table(results_.assessments.back()));
     }
+    std::error_code ignored;  // the reports matter more
+    std::filesystem::remove_all(scratch(), ignored);
     results_.elapsed_ms = std::chrono::duration<double, std::milli>(agent::Clock::now() - start_).count();
     results_.status = status();
     write_file(results_.folder + "/results.json", as_json(results_));
@@ -53,6 +59,11 @@ class Suite {
   }
 
  private:
+  /// Other machines seldom share TMPDIR.
+  [[nodiscard]] std::string scratch() const {
+    return scratch_ ? scratch_->path().string() : results_.folder + "/scratch";
+  }
+
   void assess(const Settings& program) {
     const std::string& path = program.sections.front().command.front();
     Assessment& assessment =
@@ -78,7 +89,7 @@ class Suite {
 
   /// Returns why some were left out, if any were.
   std::string try_all(const Settings& program, Assessment& assessment) {
-    Trials trials(program, runner_, text(resolved(scratch_.path()), '/', results_.assessments.size()));
+    Trials trials(program, runner_, text(resolved(scratch()), '/', results_.assessments.size()));
     Judge judge(program, trials);
     const std::string name = printable(assessment.name);
     runner_.progress().show(name + ": two runs without faults");
@@ -116,7 +127,7 @@ class Suite {
   const Settings& settings_;
   agent::Clock::time_point start_ = agent::Clock::now();
   Runner runner_;
-  ScratchFolder scratch_;
+  std::optional<ScratchFolder> scratch_;
   Results results_;
   int failures_ = 0;
   bool has_broken_down_ = false;

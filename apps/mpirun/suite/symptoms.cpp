@@ -1,5 +1,7 @@
 #include "apps/mpirun/suite/symptoms.hpp"
 
+#include <csignal>
+
 #include "support/duration.hpp"
 #include "support/text.hpp"
 
@@ -91,11 +93,14 @@ std::optional<Finding> find_deaf_loop(const Run& run) {
 std::optional<Finding> find_unprovoked_death(const Run& run) {
   if (run.record.unprovoked_deaths.empty()) return std::nullopt;
   const auto [rank, signal] = run.record.unprovoked_deaths.front();
+  const bool may_be_with_node = signal == SIGKILL && !run.record.lost_hosts.empty();
   return Finding{
       .verdict = Verdict::crashed,
       .reason = text("rank ", rank, " died of ", protocol::describe_signal(signal), ", which was not injected"),
       .log = last_lines(run.errors),
-      .advice = "A survivor keeps its memory: look for a pointer that the way out of the loop left stale."};
+      .advice = may_be_with_node
+                    ? "If a node was lost that was only slow, give a longer --node-timeout."
+                    : "A survivor keeps its memory: look for a pointer that the way out of the loop left stale."};
 }
 
 }  // namespace encore::suite

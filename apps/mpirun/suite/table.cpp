@@ -16,7 +16,18 @@ std::string blanks_to(std::size_t width, const std::string& cell) {
 std::string table_row(std::size_t name_width, const std::string& verdict, const std::string& group,
                       const std::string& name, const std::string& deaths, const std::string& time) {
   return text("  ", verdict, blanks_to(14, verdict), group, blanks_to(11, group), name, blanks_to(name_width, name),
-              blanks_to(8, deaths), deaths, blanks_to(9, time), time, '\n');
+              blanks_to(9, deaths), deaths, blanks_to(9, time), time, '\n');
+}
+
+std::string killed_in(const Timeline& timeline) {
+  if (timeline.resumed_epoch != 0) return "job";
+  int deaths = 0;
+  std::size_t nodes = 0;
+  for (const Timeline::Fault& fault : timeline.faults) {
+    deaths += fault.deaths;
+    nodes += fault.hosts.size();
+  }
+  return nodes == 0 ? text(deaths) : text(nodes, nodes == 1 ? " node" : " nodes");
 }
 
 std::string table_rows(const Assessment& assessment) {
@@ -24,12 +35,10 @@ std::string table_rows(const Assessment& assessment) {
   for (const Outcome& outcome : assessment.outcomes) width = std::max(width, outcome.scenario.name.size());
   std::string rows = table_row(width, "VERDICT", "GROUP", "SCENARIO", "KILLED", "TIME");
   for (const Outcome& outcome : assessment.outcomes) {
-    int deaths = 0;
-    for (const Timeline::Fault& fault : outcome.timeline.faults) deaths += fault.deaths;
     const bool has_run = outcome.timeline.elapsed_ms > 0;
-    const std::string killed = outcome.timeline.resumed_epoch != 0 ? "job" : text(deaths);
     rows += table_row(width, name_of(outcome.finding.verdict), outcome.scenario.group, outcome.scenario.name,
-                      has_run ? killed : "-", has_run ? rounded_time(outcome.timeline.elapsed_ms) : "-");
+                      has_run ? killed_in(outcome.timeline) : "-",
+                      has_run ? rounded_time(outcome.timeline.elapsed_ms) : "-");
   }
   return rows;
 }
