@@ -3,6 +3,7 @@ if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/mpirun/CMakeLists.txt)
 endif()
 add_subdirectory(disk)
 add_subdirectory(faults)
+add_subdirectory(nodes)
 add_subdirectory(suite)
 
 foreach(topic wrappers heat bench)
