@@ -7,8 +7,18 @@ encore_mpi_test(p2p_test SOURCES p2p/matching_test.cpp p2p/transfer_test.cpp
 encore_mpi_test(coll_test SOURCES coll/movement_test.cpp coll/overlap_test.cpp coll/reduction_test.cpp
   RANKS 1 2 3 COSTLY_RANKS 5 8 19)
 encore_test(planning_test SOURCES coll/planning_test.cpp USES encore_mpi)
-add_executable(sums coll/sums.c)
-target_link_libraries(sums PRIVATE mpi)
+foreach(program sums one_call)
+  add_executable(${program} coll/${program}.c)
+  target_link_libraries(${program} PRIVATE mpi)
+endforeach()
+if(NOT ENCORE_SANITIZE)
+  add_test(NAME coll_test.nodes COMMAND mpirun --host 127.0.0.2:2,127.0.0.3:2,127.0.0.4 --map-by node
+    $<TARGET_FILE:coll_test> --gtest_filter=*/blocking)
+  set_tests_properties(coll_test.nodes PROPERTIES TIMEOUT 180)
+endif()
+encore_python_test(coll_layouts coll/test_layouts.py TIMEOUT 1800 LABELS soak CONFIGURATIONS soak)
+encore_python_test(coll_nodes coll/test_nodes.py)
+encore_network_test(coll_traffic coll/test_traffic.py)
 encore_mpi_test(objects_test RANKS 1 2 5 8 THREADED_RANKS 3
   SOURCES comm/construction_test.cpp comm/topology_test.cpp datatype/interface_test.cpp objects/properties_test.cpp)
 encore_mpi_test(threads_test SOURCES threads_test.cpp THREADED_RANKS 2 4)

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "tests/harness/mpi_test.hpp"
+#include "tests/mpi/coll/counts.hpp"
 
 namespace encore::test {
 namespace {
@@ -36,7 +37,7 @@ void for_each_case(const std::function<void(const Case&)>& check) {
   const Type types[] = {spread_int(2), spread_int(3)};
   const int size = world_size();
   int number = 0;
-  for (const int count : {0, 1, 13, 64, 1025, 20000 / size, 600001 / size}) {
+  for (const int count : counts_to_try({0, 1, 13, 64, 1025, 20000 / size, 600001 / size}, 200000 / size)) {
     for (const bool in_place : {false, true}) {
       for (int gaps = 0; gaps < (count > 20000 / size ? 2 : 4); ++gaps) {
         const bool send_gaps = gaps == 1 || gaps == 2;

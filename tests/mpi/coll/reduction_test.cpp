@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "tests/harness/mpi_test.hpp"
+#include "tests/mpi/coll/counts.hpp"
 
 namespace encore::test {
 namespace {
@@ -69,9 +70,10 @@ void for_each_trial(const std::function<void(const Trial&)>& check) {
   const Op ordered = composition();
   const Type wide = spread_int(2);
   int number = 0;
-  for (const int count : {0, 1, 3, 14, 65, 1025, 9000, 100001 / world_size(), 1200001 / world_size()}) {
+  const int large = 100001 / world_size();
+  for (const int count : counts_to_try({0, 1, 3, 14, 65, 1025, 9000, large, 1200001 / world_size()}, 400000)) {
     for (const bool in_place : {false, true}) {
-      for (int kind = 0; kind < (count > 100001 / world_size() ? 1 : 3); ++kind) {
+      for (int kind = 0; kind < (count > large && !tries_thresholds() ? 1 : 3); ++kind) {
         MPI_Comm comm = ++number % 4 == 0 ? reversed : MPI_COMM_WORLD;
         const int root = number % world_size();
         SCOPED_TRACE(testing::Message() << "count " << count << ", in place " << in_place << ", kind " << kind

@@ -1,7 +1,9 @@
-// Floating-point reductions whose bits depend on their bracketing, for test_nodes.py.
-//   sums world          prints a digest of every kind of reduction, at sizes that reach every algorithm, over 4 epochs
-//   sums launch|current the same within each node, as MPI_Comm_split_type gives it; then the sizes of those nodes
-//   sums bcast|integers|reals MEBIBYTES   makes one large call
+// Floating-point reductions whose bits depend on their bracketing, for test_nodes.py. For 4 epochs it makes every kind,
+// at sizes that reach every algorithm, and aborts at a result that is not bracketed as the manual says. Then it prints
+// a digest of all results, and for each rank the size of its communicator and its processor's name.
+//   sums world             reduces over all ranks
+//   sums launch|current    within what MPI_Comm_split_type gives, at each entry to the loop, for that hint
+//   sums prologue|saved    within what it gives once: before the loop, or at epoch 0 for a serialize handler
 // With SUMS_HALFWAY in the environment it ends after 2 epochs.
 #include <inttypes.h>
 #include <mpi.h>
@@ -15,93 +17,143 @@
     if (code != MPI_SUCCESS) return code; \
   } while (0)
 
-enum { LAST_EPOCH = 4, LONGEST = 100000, MOST_RANKS = 64 };
+// Operands repeat with a prime period, which keeps the expected results cheap and still shows a misplaced slice.
+enum { LAST_EPOCH = 4, LONGEST = 270000, PERIOD = 251, MOST_RANKS = 64 };
+static const int counts[] = {10, 700, 9000, LONGEST};
 
-static uint64_t state;
+static const char* mode;
+static MPI_Comm comm = MPI_COMM_WORLD;
+static uint64_t digest;
 static double input[LONGEST], output[LONGEST];
 
-static uint64_t next(uint64_t bits) { return (bits ^ bits >> 29) * 0x9e3779b97f4a7c15U + 1; }
+static int is_mode(const char* name) { return strcmp(mode, name) == 0; }
 
-static void absorb(int count) {
-  for (int i = 0; i < count; i++) {
-    uint64_t bits;
-    memcpy(&bits, &output[i], sizeof bits);
-    state = next(state + bits);
-  }
+static uint64_t mix(uint64_t bits) { return (bits ^ bits >> 29) * 0x9e3779b97f4a7c15U + 1; }
+
+static double operand(int epoch, int rank, int index) {
+  const uint64_t bits = mix(mix(mix(epoch) + rank) + index);
+  return (double)(int64_t)bits / (double)(bits % 1000 + 1);
 }
 
-static int reduce_in_every_way(MPI_Comm comm, int count, int epoch) {
+static double total(int epoch, int first, int ranks, int index) {
+  if (ranks == 1) return operand(epoch, first, index);
+  int left = 1;
+  while (2 * left < ranks) left *= 2;
+  return total(epoch, first, left, index) + total(epoch, first + left, ranks - left, index);
+}
+
+static void give_up(const char* call, const char* what) {
+  fprintf(stderr, "%s: %s\n", call, what);
+  MPI_Abort(MPI_COMM_WORLD, 3);
+}
+
+/// The output must hold `count` sums, from index `first` on, over the first `ranks` ranks.
+static void check(const char* call, int epoch, int ranks, int first, int count) {
+  int depends_on_order = ranks < 4 || count < PERIOD;
+  for (int i = 0; i < count && i < PERIOD; i++) {
+    const int index = (first + i) % PERIOD;
+    if (output[i] != total(epoch, 0, ranks, index)) give_up(call, "a sum has the wrong bits");
+    double from_the_left = 0;
+    for (int rank = 0; rank < ranks; rank++) from_the_left += operand(epoch, rank, index);
+    depends_on_order |= output[i] != from_the_left;
+    uint64_t bits;
+    memcpy(&bits, &output[i], sizeof bits);
+    digest = mix(digest + bits);
+  }
+  if (!depends_on_order) give_up(call, "these operands would hide a wrong order");
+  if (count > PERIOD && memcmp(output, output + PERIOD, (count - PERIOD) * sizeof *output) != 0) {
+    give_up(call, "a later sum has the wrong bits");
+  }
+  memset(output, 0, count * sizeof *output);
+}
+
+static int reduce_in_every_way(int count, int epoch) {
   int rank, size;
   MPI_Comm_rank(comm, &rank);
   MPI_Comm_size(comm, &size);
-  for (int i = 0; i < count; i++) {
-    state = next(state);
-    input[i] = (double)(int64_t)state / (double)(state % 1000 + 1);
-  }
+  for (int i = 0; i < count; i++) input[i] = i < PERIOD ? operand(epoch, rank, i) : input[i - PERIOD];
   TRY(MPI_Allreduce(input, output, count, MPI_DOUBLE, MPI_SUM, comm));
-  absorb(count);
+  check("MPI_Allreduce", epoch, size, 0, count);
+  const int root = (2 * epoch + 1) % size;
   MPI_Request request;
-  TRY(MPI_Ireduce(input, output, count, MPI_DOUBLE, MPI_SUM, (epoch + 1) % size, comm, &request));
+  TRY(MPI_Ireduce(input, output, count, MPI_DOUBLE, MPI_SUM, root, comm, &request));
   TRY(MPI_Wait(&request, MPI_STATUS_IGNORE));
-  absorb(count);
+  if (rank == root) check("MPI_Ireduce", epoch, size, 0, count);
   TRY(MPI_Scan(input, output, count, MPI_DOUBLE, MPI_SUM, comm));
-  absorb(count);
-  TRY(MPI_Reduce_scatter_block(input, output, count / size, MPI_DOUBLE, MPI_SUM, comm));
-  absorb(count / size);
+  check("MPI_Scan", epoch, rank + 1, 0, count);
+  const int share = count / size;
+  TRY(MPI_Reduce_scatter_block(input, output, share, MPI_DOUBLE, MPI_SUM, comm));
+  check("MPI_Reduce_scatter_block", epoch, size, rank * share, share);
   return MPI_SUCCESS;
 }
 
-static int split_by_nodes(const char* which, MPI_Comm* comm) {
+static int split_by_nodes(const char* hint) {
   MPI_Info info;
   MPI_Info_create(&info);
-  if (strcmp(which, "launch") != 0) MPI_Info_set(info, "encore_nodes", which);
-  const int code = MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, info, comm);
+  if (hint != NULL) MPI_Info_set(info, "encore_nodes", hint);
+  const int code = MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, info, &comm);
   MPI_Info_free(&info);
   return code;
 }
 
-static int main_loop(int argc, char** argv, int epoch, int* done) {
-  int rank, ranks, size;
+static void list_handles(MPIX_Handles* handles) {
+  handles->comms = &comm;
+  handles->comm_size = 1;
+}
+
+static void take_handles(MPIX_Handles handles) {
+  comm = handles.comms[0];
+  free(handles.comms), free(handles.grps), free(handles.types);
+}
+
+static int choose_communicator(int epoch) {
+  if (is_mode("world") || is_mode("prologue")) return MPI_SUCCESS;
+  if (!is_mode("saved")) return split_by_nodes(is_mode("launch") ? NULL : mode);
+  if (epoch > 0) return MPIX_Deserialize_handles();
+  TRY(split_by_nodes("launch"));
+  return MPIX_Serialize_handles();
+}
+
+static int report(void) {
+  struct Line {
+    uint64_t digest;
+    int size;
+    char name[MPI_MAX_PROCESSOR_NAME];
+  } own = {digest, 0, ""}, all[MOST_RANKS];
+  int rank, ranks, length;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-  MPI_Comm comm = MPI_COMM_WORLD;
-  if (strcmp(argv[argc - 1], "world") != 0) TRY(split_by_nodes(argv[argc - 1], &comm));
-  state = rank + 1;
-  MPIX_Protect("state", &state, sizeof state);
+  MPI_Comm_size(comm, &own.size);
+  MPI_Get_processor_name(own.name, &length);
+  TRY(MPI_Gather(&own, sizeof own, MPI_BYTE, all, sizeof own, MPI_BYTE, 0, MPI_COMM_WORLD));
+  for (int i = 0; rank == 0 && i < ranks; i++)
+    printf("%016" PRIx64 " %d %s\n", all[i].digest, all[i].size, all[i].name);
+  return MPI_SUCCESS;
+}
+
+static int main_loop(int argc, char** argv, int epoch, int* done) {
+  (void)argc, (void)argv;
+  TRY(choose_communicator(epoch));
+  digest = 0;
+  MPIX_Protect("digest", &digest, sizeof digest);
   MPIX_Restore(NULL);
   for (const int last = getenv("SUMS_HALFWAY") ? LAST_EPOCH / 2 : LAST_EPOCH; epoch < last; epoch++) {
-    for (int count = 10; count <= LONGEST; count *= 100) TRY(reduce_in_every_way(comm, count, epoch));
+    for (size_t i = 0; i < sizeof counts / sizeof *counts; i++) TRY(reduce_in_every_way(counts[i], epoch));
     TRY(MPIX_Checkpoint_write());
   }
-  uint64_t digest;
-  int sizes[MOST_RANKS];
-  MPI_Comm_size(comm, &size);
-  TRY(MPI_Reduce(&state, &digest, 1, MPI_UINT64_T, MPI_SUM, 0, MPI_COMM_WORLD));
-  TRY(MPI_Gather(&size, 1, MPI_INT, sizes, 1, MPI_INT, 0, MPI_COMM_WORLD));
-  if (rank == 0) printf("%016" PRIx64, digest);
-  for (int i = 0; rank == 0 && i < ranks; i++) printf(" %d", sizes[i]);
+  TRY(report());
   *done = 1;
   return MPI_SUCCESS;
 }
 
-static void make_large_call(const char* which, int mebibytes) {
-  const int count = mebibytes << 17;
-  void* data = calloc(count + 1, 8);
-  if (strcmp(which, "bcast") == 0) {
-    MPI_Bcast(data, count, MPI_DOUBLE, 1, MPI_COMM_WORLD);
-  } else {
-    MPI_Allreduce(MPI_IN_PLACE, data, count, strcmp(which, "reals") == 0 ? MPI_DOUBLE : MPI_INT64_T, MPI_SUM,
-                  MPI_COMM_WORLD);
-  }
-  free(data);
-}
-
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
-  if (argc == 3) {
-    make_large_call(argv[1], atoi(argv[2]));
-  } else {
-    MPIX_Resilient_loop(main_loop, argc, argv);
+  mode = argv[1];
+  if (is_mode("prologue")) split_by_nodes(NULL);
+  if (is_mode("saved")) {
+    MPIX_Serialize_handler_register(list_handles);
+    MPIX_Deserialize_handler_register(take_handles);
   }
+  MPIX_Resilient_loop(main_loop, argc, argv);
   return MPI_Finalize();
 }
