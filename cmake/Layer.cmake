@@ -12,3 +12,11 @@ function(encore_layer name)
     set_target_properties(encore_${name} PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${ENCORE_LTO})
   endif()
 endfunction()
+
+# encore_generated(NAME FILE) makes the target generated_NAME for a custom command's output. Without it the command would
+# wait for all the libraries that its user links. The target `generated` makes all of them.
+add_custom_target(generated)
+function(encore_generated name file)
+  add_custom_target(generated_${name} DEPENDS ${file})
+  add_dependencies(generated generated_${name})
+endfunction()

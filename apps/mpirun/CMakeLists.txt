@@ -7,10 +7,12 @@ add_custom_command(
   COMMAND Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/bindings/generator/call_names.py call_names.hpp
   DEPENDS ${generator_inputs}
   VERBATIM)
+encore_generated(call_names call_names.hpp)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
 add_library(mpirun_parts STATIC ${sources} call_names.hpp)
+add_dependencies(mpirun_parts generated_call_names)
 target_include_directories(mpirun_parts PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(mpirun_parts PUBLIC encore_launcher PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 # Jobs are run by encore_launcher. What is here parses and formats, and would take far longer to optimize than to run.
