@@ -17,4 +17,4 @@ def on(*hosts):
 
 
 def status_of(pid, field):
-    return Path(f"/proc/{pid}/status").read_text().split(f"\n{field}:")[1].split()[0]
+    return Path(f"/proc/{pid}/status").read_text().split(f"{field}:\t")[1].split()[0]

@@ -76,9 +76,8 @@ class Output(ChatterTest):
         self.assertEqual(job.report["lost_hosts"], [A])
 
     def test_committed_output_does_not_repeat_when_the_disk_is_behind(self):
-        (self.folder / "file").touch()
-        options = [*on(A, B), "--redundancy", "none", "--checkpoint-dir", self.folder / "file" / "unusable"]
-        job = self.survive(f"node:host={B},epoch=4", options=options, ranks=2)
+        options = [*on(A, B), "--redundancy", "none", "--checkpoint-dir", self.folder / "saved"]
+        job = self.survive(f"node:host={B},point=flush.begin", options=options, ranks=2, arguments=["lines=2000"])
         self.assertIn("starting at epoch 0", job.stderr)
 
 
