@@ -22,9 +22,11 @@ class Storm(Ordeal):
 
     def __init__(self, test, net, example, seed):
         redundancy = ("partner", "rs:1", "rs:2", "none")[seed % 4]
-        options = ("--redundancy", redundancy, "--checkpoint-dir", "saved", "--max-restarts", 1000)
-        super().__init__(test, net, example, 2, *options, spares=net.nodes[-1:], seed=seed, gates=(1, example.epochs))
         self.alive, self.killed_ranks = list(net.nodes), set()
+        if example.image_bytes == 0:  # with files of its own it cannot go back to the disk, so one node must suffice
+            redundancy = "rs:3"
+        options = ("--redundancy", redundancy, "--checkpoint-dir", "saved", "--max-restarts", 1000)
+        super().__init__(test, net, example, 2, *options, spares=net.nodes[4:], seed=seed, gates=(1, example.epochs))
 
     def strike(self):
         """Returns what it did, if anything."""
@@ -71,8 +73,9 @@ class Storms(unittest.TestCase):
         done, seed = collections.Counter(), SEED
         while done.total() - done["fall back"] < KILLS:
             print(f"ENCORE_TEST_SEED={seed}", flush=True)
-            with Network(6) as net:
-                done += Storm(self, net, examples[seed % len(examples)], seed).run()
+            example = examples[seed % len(examples)]
+            with Network(5 if example.image_bytes else 4) as net:
+                done += Storm(self, net, example, seed).run()
             seed += 1
         print(dict(done))
 
