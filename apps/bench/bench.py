@@ -11,11 +11,12 @@ import comparison
 import data
 import heat_overhead
 import kokkos
+import network
 import resilience
 import storm
 from libraries import CORES, ISOLATE, BenchError, Library, at_prefix, debian_peers, output_of
 
-PARTS = ["messages", "checkpoint", "data", "kokkos", "recovery", "storm", "memory"]
+PARTS = ["messages", "checkpoint", "data", "kokkos", "recovery", "storm", "memory", "network"]
 
 
 def count(text: str) -> int:
@@ -36,7 +37,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--prefix", type=Path, default=Path("build"), help="where Encore is built")
     add("--peer", type=peer, action="append", default=[], metavar="NAME=PREFIX", help="an MPICH or Open MPI to add")
     add("--no-peers", action="store_true", help="leave out the peers that Debian's packages installed")
-    add("--only", choices=PARTS, nargs="+", default=PARTS, help="the parts to run")
+    add("--only", choices=PARTS, nargs="+", help="the parts to run (default: all, but network only with peers)")
     add("--ranks", type=count, nargs="+", default=[2, 8], help="rank counts for the collectives (default: 2 8)")
     add("--rounds", type=count, default=7, help="rounds to take the medians of (default: 7)")
     add("--quick", action="store_true", help="only show that it all runs; the figures mean little")
@@ -50,15 +51,16 @@ def isolate() -> None:
     try:
         output_of([*ISOLATE, "true"])
     except BenchError as error:
-        raise BenchError(f"peers need a network namespace; run as root, or with --no-peers\n{error}") from error
+        raise BenchError(f"this needs a network namespace; run as root, or with --no-peers\n{error}") from error
     os.execvpe(ISOLATE[0], [*ISOLATE, sys.executable, "-B", *sys.argv], os.environ | {"BENCH_ISOLATED": "1"})
 
 
 def run(options: argparse.Namespace) -> None:
-    compares = "messages" in options.only
-    installed = debian_peers() if compares and not options.no_peers else {}
-    named = dict(options.peer) if compares else {}
-    if installed or named:
+    needs_peers = not options.only or {"messages", "network"} & set(options.only)
+    installed = debian_peers() if needs_peers and not options.no_peers else {}
+    named = dict(options.peer) if needs_peers else {}
+    options.only = options.only or [part for part in PARTS if part != "network" or installed or named]
+    if installed or named or "network" in options.only:
         isolate()
     rounds, batch_ms = (1, 0.2) if options.quick else (options.rounds, 20)
     with tempfile.TemporaryDirectory() as name:
@@ -67,7 +69,7 @@ def run(options: argparse.Namespace) -> None:
         peers = [Library(name, *tools, folder) for name, tools in installed.items() if name not in named]
         peers += [at_prefix(name, prefix, folder) for name, prefix in named.items()]
         print(f"{encore.version.splitlines()[0]}, on {CORES} cores")
-        if compares:
+        if "messages" in options.only:
             times = comparison.measure([encore, *peers], options.ranks, rounds, batch_ms)
             comparison.show(times, [library.name for library in (encore, *peers)])
         if "checkpoint" in options.only:
@@ -83,6 +85,8 @@ def run(options: argparse.Namespace) -> None:
             storm.show(encore, rounds, options.quick)
         if "memory" in options.only:
             resilience.show_memory(encore, ranks=4 if options.quick else 64)
+        if "network" in options.only:
+            network.show(encore, peers, rounds, batch_ms)
 
 
 if __name__ == "__main__":

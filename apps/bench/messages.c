@@ -1,4 +1,4 @@
-// Times messages and collectives on any MPI. Usage: messages BATCH_MS
+// Times messages and collectives on any MPI. Usage: messages BATCH_MS [KIND...]
 // Each line of output is a case's kind, its size in bytes, and the microseconds for one message or one collective.
 #include <stdio.h>
 #include <string.h>
@@ -59,7 +59,7 @@ static const struct {
 };
 
 int main(int argc, char** argv) {
-  if (argc != 2) return fputs("usage: messages BATCH_MS\n", stderr), 2;
+  if (argc < 2) return fputs("usage: messages BATCH_MS [KIND...]\n", stderr), 2;
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &size);
@@ -73,7 +73,9 @@ int main(int argc, char** argv) {
   for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
     bytes = cases[i].bytes;
     const int messages = cases[i].operation == ping_pong ? 2 : cases[i].operation == stream ? window() : 0;
-    if (messages > 0 && size != 2) continue;
+    int is_wanted = argc == 2;
+    for (int word = 2; word < argc; word++) is_wanted |= strcmp(argv[word], cases[i].kind) == 0;
+    if (!is_wanted || (messages > 0 && size != 2)) continue;
     const double time_us = time_per_operation_us(cases[i].operation, atof(argv[1]) * 1e3);
     if (rank == 0) printf("%s %d %.6f\n", cases[i].kind, bytes, messages > 0 ? time_us / messages : time_us);
   }

@@ -1,2 +1,3 @@
 add_subdirectory(control)
 encore_test(shm_test SOURCES shm/endpoint_test.cpp USES encore_transport)
+add_subdirectory(ofi)

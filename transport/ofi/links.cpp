@@ -218,6 +218,9 @@ void Links::age(Clock::duration time) {
 }
 
 void Links::weigh(const ReachSurvey& survey) {
+  // A stranger's connection can keep one receive for good, by sending half a packet.
+  for (; acquaintances_.size() + receives_for_strangers_ < survey.connections(); ++receives_for_strangers_)
+    add_receive();
   for (const auto& [peer, link] : links_) {
     if (!link.address) continue;
     troubles_.weigh(peer, survey.of(CardFields(directory_.card(peer).bytes).port), Troubles::Kind::packets_refused,

@@ -24,6 +24,7 @@ class ReachSurvey {
   ReachSurvey(const Port& port, std::chrono::milliseconds least_silence);
 
   [[nodiscard]] Reach of(std::string_view port_name) const;
+  [[nodiscard]] std::size_t connections() const { return connected_.size(); }
 
  private:
   std::set<std::string> silent_hosts_;
