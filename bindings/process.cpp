@@ -78,6 +78,7 @@ void finalize(Job& job) {
   }
   job.participant.finalize();
   job.core.engine.halt();
+  job.membership->leave();
   process().job = nullptr;
   if (process().tracer != nullptr) std::exchange(process().tracer, nullptr)->leave_call();
 }
@@ -86,6 +87,7 @@ void abort_job(int code, const std::string& cause) {
   std::fflush(nullptr);
   if (process().job != nullptr) {
     process().job->participant.announce_abort(code, cause);
+    process().job->membership->leave();
   } else if (!cause.empty()) {
     log_line("encore: " + cause);
   }

@@ -6,6 +6,15 @@ list(FILTER rank_sources EXCLUDE REGEX "/runtime/(agent|cluster|coordinator|laun
 list(REMOVE_ITEM launcher_sources ${rank_sources})
 set_target_properties(encore_runtime PROPERTIES SOURCES "${rank_sources}")
 
+# Only the header is needed here. The library is loaded at run time, by ranks that a PMIx launcher has started.
+find_path(ENCORE_PMIX_HEADERS pmix.h PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/pmix2/include)
+if(ENCORE_PMIX_HEADERS)
+  target_include_directories(encore_runtime SYSTEM PRIVATE ${ENCORE_PMIX_HEADERS})
+  target_compile_definitions(encore_runtime PRIVATE ENCORE_HAS_PMIX)
+else()
+  message(STATUS "PMIx's headers (libpmix-dev) were not found, so programs will not start under srun --mpi=pmix")
+endif()
+
 find_path(HWLOC_INCLUDE_DIR hwloc.h REQUIRED)
 find_library(HWLOC_LIBRARY hwloc REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)

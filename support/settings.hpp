@@ -25,13 +25,22 @@ inline constexpr Setting provider{"ENCORE_PROVIDER",
                                   "libfabric's provider, such as `verbs` or `efa`. The default is the first that "
                                   "`FI_PROVIDER` names, or else TCP."};
 inline constexpr Setting libfabric{"ENCORE_LIBFABRIC", "The file of libfabric to load (default `libfabric.so.1`)."};
+inline constexpr Setting pmi{"ENCORE_PMI",
+                             "How ranks that `mpirun` did not start find each other: `auto` (default), `pmix`, "
+                             "`pmi2`, or `none` to make each a job of its own."};
+inline constexpr Setting pmi_library{"ENCORE_PMI_LIBRARY",
+                                     "The client library for that (default `libpmix.so.2` or `libpmi2.so.0`)."};
+inline constexpr Setting checkpoint_dir{"ENCORE_CHECKPOINT_DIR", "Without `mpirun`: as its `--checkpoint-dir`."};
+inline constexpr Setting resume{"ENCORE_RESUME", "Without `mpirun`: `1` is as its `--resume`."};
+inline constexpr Setting options{"ENCORE_OPTIONS", "Without `mpirun`: more of its options, such as `--stop-after 1h`."};
 inline constexpr Setting rank{"ENCORE_RANK", "Set by `mpirun`: this process's rank."};
 inline constexpr Setting size{"ENCORE_SIZE", "Set by `mpirun`: the number of ranks."};
 inline constexpr Setting agent{"ENCORE_AGENT", "Set by `mpirun`: how this process reaches its agent."};
 inline constexpr Setting c_compiler{"ENCORE_CC", "The compiler that `mpicc` runs."};
 inline constexpr Setting cxx_compiler{"ENCORE_CXX", "The compiler that `mpicxx` runs."};
 
-inline constexpr std::array all{wait, transport, provider, libfabric, rank, size, agent, c_compiler, cxx_compiler};
+inline constexpr std::array all{wait,   transport, provider, libfabric, pmi,   pmi_library, checkpoint_dir,
+                                resume, options,   rank,     size,      agent, c_compiler,  cxx_compiler};
 
 }  // namespace settings
 

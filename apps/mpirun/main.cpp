@@ -2,7 +2,9 @@
 #include <exception>
 
 #include "apps/mpirun/options.hpp"
+#include "apps/mpirun/sidecar.hpp"
 #include "apps/mpirun/suite/suite.hpp"
+#include "runtime/bootstrap/direct/fields.hpp"
 #include "runtime/cluster/node/enlist.hpp"
 #include "runtime/cluster/recruits.hpp"
 #include "support/log.hpp"
@@ -10,8 +12,13 @@
 
 int main(int argc, char** argv) {
   constexpr int usage_status = 2;
-  if (argc == 2 && argv[1] == encore::cluster::agent_flag) return encore::cluster::be_agent();
+  const std::string_view role = argc == 2 ? argv[1] : "";
+  const bool is_head = role == encore::runtime::head_sidecar_flag;
+  const bool is_sidecar = is_head || role == encore::runtime::agent_sidecar_flag;
   try {
+    if (is_sidecar) encore::mpirun::detach_from_rank();
+    if (is_head) return encore::coordinator::run(encore::mpirun::read_direct_job());
+    if (is_sidecar || role == encore::cluster::agent_flag) return encore::cluster::be_agent();
     const encore::mpirun::Request request = encore::mpirun::parse_command_line({argv + 1, argv + argc});
     if (request.suite) return encore::suite::run(*request.suite);
     if (request.answer.empty()) return encore::coordinator::run(request.job);

@@ -45,6 +45,9 @@ Agent::Agent(EventLoop& loop, Streams& streams, protocol::Supervisor& supervisor
   // A killed wrapper's children become ours, so we can wait for them, and leave no zombie where init reaps none.
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   for (const int rank : std::exchange(plan_.ranks, {})) admit(rank);
+  if (plan_.job.wait_for_guests) {
+    guests_.emplace(loop, plan_.size.usual_ranks, to_string(switchboard_.ticket(0, 0)), *plan_.job.wait_for_guests);
+  }
   if (plan_.job.hang_timeout) {
     hang_watch_.emplace(plan_.size.most_ranks, *plan_.job.hang_timeout, plan_.size.job_nodes == 1);
     hang_timer_.start(hang_watch_->period());
@@ -66,6 +69,7 @@ void Agent::admit(int rank) {
 
 void Agent::obey(const Order& order) {
   using Kind = Order::Kind;
+  if (guests_) return guests_->obey(order);
   if (order.kind == Kind::spawn) return spawn(order.rank);
   if (order.is_for_one_rank()) return obey_for(slot(order.rank), order);
   if (order.kind == Kind::spend) return probes_->spend(order.value);
@@ -129,6 +133,10 @@ void Agent::look_for_hangs() {
 
 void Agent::report() {
   switchboard_.drain();
+  while (const auto departure = guests_ ? guests_->take_departure() : std::nullopt) {
+    switchboard_.hang_up(departure->rank);
+    supervisor_.ended(departure->rank, departure->ending);
+  }
   const bool is_complete = memory_.board().is_complete();
   for (std::size_t index = 0; index < slots_.size(); ++index) {
     Slot& slot = slots_[index];
@@ -148,15 +156,11 @@ Switchboard::Welcome Agent::seat(const runtime::Ticket& ticket, pid_t pid, Descr
   const int rank = ticket.rank;
   if (!slot_of_.contains(rank)) fail(ErrorClass::other, "this job has no rank ", rank, " here");
   const int index = slot_of(rank);
-  Slot& slot = slots_[index];
-  if (!slot.is_running() || ticket.incarnation != slot.incarnation) {
-    fail(ErrorClass::other, "the process that mpirun started as rank ", rank, " has ended or been replaced");
+  if (guests_) {
+    guests_->admit(rank, pid, std::move(life_sign));
+  } else {
+    adopt(ticket, pid, std::move(life_sign));
   }
-  if (slot.process->is_adopted()) {
-    fail(ErrorClass::other, "another process has already called MPI_Init as rank ", rank,
-         ", and a rank runs one MPI program");
-  }
-  if (!slot.process->adopt(pid, std::move(life_sign))) fail(ErrorClass::other, "mpirun cannot see this process");
 
   Descriptor marks = streams_.open_for_marks(rank);
   const bool joins_recovery = memory_.board().is_revoked();
@@ -176,8 +180,21 @@ Switchboard::Welcome Agent::seat(const runtime::Ticket& ticket, pid_t pid, Descr
   return {seat, probes_ ? probes_->file().get() : -1, std::move(marks)};
 }
 
+void Agent::adopt(const runtime::Ticket& ticket, pid_t pid, Descriptor life_sign) {
+  const int rank = ticket.rank;
+  Slot& slot = this->slot(rank);
+  if (!slot.is_running() || ticket.incarnation != slot.incarnation) {
+    fail(ErrorClass::other, "the process that mpirun started as rank ", rank, " has ended or been replaced");
+  }
+  if (slot.process->is_adopted()) {
+    fail(ErrorClass::other, "another process has already called MPI_Init as rank ", rank,
+         ", and a rank runs one MPI program");
+  }
+  if (!slot.process->adopt(pid, std::move(life_sign))) fail(ErrorClass::other, "mpirun cannot see this process");
+}
+
 void Agent::hear(int rank, const protocol::Notice& notice) {
-  if (notice.kind == protocol::NoticeKind::resilient) slot(rank).process->watch_closely();
+  if (notice.kind == protocol::NoticeKind::resilient && !guests_) slot(rank).process->watch_closely();
   if (notice.kind == protocol::NoticeKind::aborting) streams_.catch_up(rank);
   supervisor_.notified(rank, notice);
 }

@@ -9,6 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "runtime/agent/guests.hpp"
 #include "runtime/agent/hang_watch.hpp"
 #include "runtime/agent/node_plan.hpp"
 #include "runtime/agent/probe_desk.hpp"
@@ -64,6 +65,7 @@ class Agent : private Switchboard::Host {
 
   Switchboard::Welcome seat(const runtime::Ticket& ticket, pid_t pid, Descriptor life_sign) override;
   void hear(int rank, const protocol::Notice& notice) override;
+  void adopt(const runtime::Ticket& ticket, pid_t pid, Descriptor life_sign);
   void spawn(int rank);
   void obey_for(Slot& slot, const Order& order);
   void on_hint();
@@ -83,6 +85,7 @@ class Agent : private Switchboard::Host {
   runtime::NodeMemory memory_;
   store::MemoryLevel checkpoints_;
   Switchboard switchboard_;
+  std::optional<Guests> guests_;  // with these, no slot has a process
   std::optional<ProbeDesk> probes_;
   std::optional<HangWatch> hang_watch_;
   Timer hang_timer_;

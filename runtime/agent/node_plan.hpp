@@ -23,6 +23,8 @@ struct JobPlan {
   runtime::Pace pace{};
   bool holds_output = false;
   std::optional<std::chrono::milliseconds> hang_timeout;
+  /// Only if another launcher has started the ranks: how long they may take to come.
+  std::optional<std::chrono::milliseconds> wait_for_guests;
 };
 
 /// Nodes may share their processors, as containers on one machine do. Their ranks are then placed together.
@@ -68,6 +70,7 @@ struct Order {
     interrupt_all,  // passes on `value` as a request to stop, and leaves each process time to handle it
     spend,          // lets ranks pass tripwire `value`
     dismiss_all,    // kills whatever the ranks have left running, and closes their output
+    see_off,        // has ranks that another launcher started exit with status `value`
   };
 
   Kind kind = Kind::spawn;

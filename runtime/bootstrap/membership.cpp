@@ -9,6 +9,8 @@
 #include <iostream>
 #include <optional>
 
+#include "runtime/bootstrap/direct/rendezvous.hpp"
+#include "runtime/bootstrap/direct/tether.hpp"
 #include "runtime/bootstrap/life_sign.hpp"
 #include "runtime/bootstrap/node_memory.hpp"
 #include "runtime/bootstrap/output_mark.hpp"
@@ -77,20 +79,18 @@ class LoneMember final : public SeatedMember {
   bool has_first_data_ = false;
 };
 
-class LaunchedMember final : public SeatedMember {
- public:
+struct Welcome {
   static constexpr std::size_t usual_files = 7;
 
-  /// `files` are those of the welcome.
-  LaunchedMember(const Seat& seat, std::vector<Descriptor> files, control::Channel agent, std::string secret)
-      : SeatedMember(seat, NodeMemory(std::move(files[0]), std::move(files[1]), std::move(files[2])),
-                     store::Catalog(std::move(files[3])),
-                     {std::move(files[4]), std::move(files[5]), std::move(files[6])}),
-        agent_(std::move(agent)),
-        secret_(std::move(secret)) {
-    if (seat.has_probes) probes_.emplace(std::move(files[usual_files]));
-    if (seat.marks_output) marks_ = std::move(files.back());
-  }
+  Seat seat;
+  std::vector<Descriptor> files;
+  control::Channel agent;
+  std::string secret;
+};
+
+class LaunchedMember : public SeatedMember {
+ public:
+  explicit LaunchedMember(Welcome welcome) : LaunchedMember(welcome, welcome.files) {}
 
   [[nodiscard]] const Probes* probes() const override { return probes_ ? &*probes_ : nullptr; }
 
@@ -112,15 +112,40 @@ class LaunchedMember final : public SeatedMember {
   }
 
   void tell(const Notice& notice) override {
-    // An agent hangs up only on a process that it is killing, or by dying, which takes the job with it.
-    if (!agent_.send(number(FrameType::notice), encode(notice))) ::kill(::getpid(), SIGKILL);
+    if (!agent_.send(number(FrameType::notice), encode(notice))) on_hang_up();
   }
 
  private:
+  LaunchedMember(Welcome& welcome, std::vector<Descriptor>& files)
+      : SeatedMember(welcome.seat, NodeMemory(std::move(files[0]), std::move(files[1]), std::move(files[2])),
+                     store::Catalog(std::move(files[3])),
+                     {std::move(files[4]), std::move(files[5]), std::move(files[6])}),
+        agent_(std::move(welcome.agent)),
+        secret_(std::move(welcome.secret)) {
+    if (welcome.seat.has_probes) probes_.emplace(std::move(files[Welcome::usual_files]));
+    if (welcome.seat.marks_output) marks_ = std::move(files.back());
+  }
+
+  /// An agent hangs up only on a process that it is killing, or by dying, which takes the job with it.
+  virtual void on_hang_up() { ::kill(::getpid(), SIGKILL); }
+
   control::Channel agent_;
   std::string secret_;
   std::optional<Probes> probes_;
   Descriptor marks_;
+};
+
+/// Another launcher has started it.
+class GuestMember final : public LaunchedMember {
+ public:
+  GuestMember(Welcome welcome, Tether tether) : LaunchedMember(std::move(welcome)), tether_(std::move(tether)) {}
+
+  void leave() override { tether_.leave(); }
+
+ private:
+  void on_hang_up() override {}  // the tether ends this process
+
+  Tether tether_;
 };
 
 /// A rank's streams are pipes, so stdio would hold back lines and prompts that it shows on a terminal, and a rank
@@ -132,32 +157,40 @@ void buffer_as_on_a_terminal() {
   }
 }
 
-std::unique_ptr<Membership> join_through_agent(std::string_view ticket) {
+Welcome greet_agent(std::string_view ticket, const Descriptor& life_sign) {
   auto agent = control::Channel::connect(parse_ticket(ticket).address);
-  const Descriptor life_sign = hold_life_sign();
   std::optional<control::Frame> answer;
   if (agent.send(number(FrameType::hello), ticket, {life_sign.get()})) answer = agent.receive();
   if (!answer) fail(ErrorClass::other, "mpirun closed the connection");
   if (answer->type == number(FrameType::refusal)) fail(ErrorClass::other, answer->payload);
 
   const Seat seat = decode_welcome(*answer);
-  const std::size_t files = LaunchedMember::usual_files + (seat.has_probes ? 1 : 0) + (seat.marks_output ? 1 : 0);
+  const std::size_t files = Welcome::usual_files + (seat.has_probes ? 1 : 0) + (seat.marks_output ? 1 : 0);
   if (answer->files.size() != files)
     fail(ErrorClass::other, "mpirun sent ", answer->files.size(), " files, not ", files);
   buffer_as_on_a_terminal();
-  return std::make_unique<LaunchedMember>(seat, std::move(answer->files), std::move(agent),
-                                          parse_ticket(ticket).secret);
+  return {seat, std::move(answer->files), std::move(agent), parse_ticket(ticket).secret};
+}
+
+std::unique_ptr<Membership> join_without_mpirun() {
+  std::optional<Admission> admission = meet_other_ranks();
+  if (!admission) return std::make_unique<LoneMember>();
+  Tether tether;
+  Welcome welcome = greet_agent(to_string(admission->ticket), tether.take_far_end());
+  welcome.seat.app_number = admission->app_number;
+  tether.watch(welcome.seat.rank, std::move(admission->sidecars));
+  return std::make_unique<GuestMember>(std::move(welcome), std::move(tether));
 }
 
 }  // namespace
 
 std::unique_ptr<Membership> join_job() {
   const auto ticket = read_setting(settings::agent);
-  if (!ticket) return std::make_unique<LoneMember>();
   try {
-    return join_through_agent(*ticket);
+    return ticket ? std::make_unique<LaunchedMember>(greet_agent(*ticket, hold_life_sign())) : join_without_mpirun();
   } catch (const Error& error) {
-    fail(error.error_class(), "cannot join the job: ", error.what(), " (unset ENCORE_AGENT to run alone)");
+    fail(error.error_class(), "cannot join the job: ", error.what(),
+         ticket ? " (unset ENCORE_AGENT to run alone)" : "");
   }
 }
 

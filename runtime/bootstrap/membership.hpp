@@ -57,10 +57,12 @@ class Membership {
   virtual void flush_output() {}
   /// Returns once the notice is sure to reach the agent, even if this process dies next.
   virtual void tell(const protocol::Notice& notice) = 0;
+  /// The last call, at the job's completion or after an abort. It may wait until the last checkpoint is on disk.
+  virtual void leave() {}
 };
 
-/// Joins through the agent that the environment names. Without one, this process is a job of one rank, with no
-/// helper process, and answers its own notices.
+/// Joins through the agent or the launcher that the environment names. Without one, this process is a job of one rank,
+/// with no helper process, and answers its own notices.
 std::unique_ptr<Membership> join_job();
 
 }  // namespace encore::runtime

@@ -24,7 +24,7 @@ std::string to_string(const Ticket& ticket);
 Ticket parse_ticket(std::string_view written);
 
 enum class FrameType : std::uint16_t {
-  hello,    // a ticket; files: the life sign
+  hello,    // a ticket; files: the life sign, or the tether of a rank that another launcher started
   welcome,  // files: the board, the segment, the directory, the catalog, the rank's three buffers, and if the seat
             // says so the probes and a pipe for output marks
   refusal,  // the reason

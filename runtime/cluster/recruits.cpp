@@ -10,6 +10,7 @@
 #include <csignal>
 
 #include "runtime/agent/descriptors.hpp"
+#include "runtime/bootstrap/direct/fields.hpp"
 #include "support/error.hpp"
 #include "support/printable.hpp"
 
@@ -24,6 +25,8 @@ std::string own_program() {
   if (::readlink("/proc/self/exe", path.data(), path.size() - 1) < 0) fail_system("cannot find mpirun's own file");
   return path.data();
 }
+
+std::string letter_of(const Invitation& invitation) { return text(cluster_version, encode(invitation)); }
 
 /// In a session of its own, so that keys of the terminal reach only mpirun.
 pid_t start_detached(const std::vector<std::string>& words, const Descriptor& in, const Descriptor& out) {
@@ -95,6 +98,10 @@ void Recruits::start(const Recruit& order, Invitation invitation) {
   const std::vector<std::string> program{own_program(), std::string(agent_flag)};
   for (const auto& [node, host] : order.hosts) {
     invitation.node = node;
+    if (order.starter.kind == launch::Starter::Kind::ranks) {
+      runtime::announce(letter_of(invitation));
+      continue;
+    }
     const bool is_direct = launch::starts_directly(order.starter, host);
     try {
       start_one(host, is_direct ? program : launch::words_to_start(order.starter, host, program), invitation);
@@ -111,7 +118,7 @@ void Recruits::start_one(const std::string& host, const std::vector<std::string>
   agent::Pipe out = agent::open_pipe();
   agent::make_nonblocking(in.writer);
   agent::make_nonblocking(out.reader);
-  const std::string letter = text(cluster_version, encode(invitation));
+  const std::string letter = letter_of(invitation);
   if (::write(in.writer.get(), letter.data(), letter.size()) != std::ssize(letter)) {
     fail(ErrorClass::other, "this machine has too many addresses; choose one with --iface");
   }

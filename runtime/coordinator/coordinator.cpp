@@ -63,8 +63,10 @@ int Coordinator::run() {
   decide();
   while (!recovery_.is_over()) step();
   wind_down();
-  return disk_ ? disk_->adjust(recovery_.status()) : recovery_.status();
+  return status();
 }
+
+int Coordinator::status() const { return disk_ ? disk_->adjust(recovery_.status()) : recovery_.status(); }
 
 void Coordinator::launch() {
   std::optional<agent::Probing> probing;
@@ -213,6 +215,7 @@ void Coordinator::ended(int rank, protocol::Ending ending) {
 void Coordinator::lost(const std::string& host, const std::string& cause) {
   console_.say(text("lost node ", host, ": ", cause));
   report_.add_lost_host(host);
+  if (job_.guest_program && recovery_.is_under_way()) recovery_.cancel(1, "");
 }
 
 void Coordinator::on_signal(int signal) {
@@ -269,6 +272,7 @@ void Coordinator::wind_down() {
   wait_briefly_for([this] { return nodes_->is_clear(); });
   if (agent::Holdback* holdback = terminal_.holdback()) holdback->close_all();
   if (disk_) save_last_epoch(*disk_);
+  if (job_.guest_program) see_guests_off();
   nodes_->part();
   wait_briefly_for([this] { return nodes_->is_clear(); });
 
@@ -279,6 +283,12 @@ void Coordinator::wind_down() {
   decide();
   wait_briefly_for([this] { return console_.is_flushed(); });
   if (!console_.is_flushed()) recovery_.cancel(stop_signal_ != 0 ? 128 + stop_signal_ : timeout_status, "");
+}
+
+/// Their launcher may kill us as soon as they have gone.
+void Coordinator::see_guests_off() {
+  wait_briefly_for([this] { return console_.is_flushed(); });
+  nodes_->give({.kind = Order::Kind::see_off, .value = status()});
 }
 
 /// No signal and no --timeout cuts this short: they are the endings that it is for.

@@ -50,9 +50,11 @@ class Coordinator : private agent::Nodes::Observer {
   void check_output();
   void check_disk();
   void wind_down();
+  void see_guests_off();
   void save_last_epoch(DiskSupervisor& disk);
   template <typename Condition>
   void wait_briefly_for(Condition is_met);
+  [[nodiscard]] int status() const;
   [[nodiscard]] Epoch epoch() const { return nodes_->epoch(); }
   [[nodiscard]] bool has_writers() const { return console_.has_writers() || nodes_->has_writers(); }
 

@@ -50,6 +50,7 @@ struct Job {
   DiskOptions disk;
   std::optional<std::string> report_path;
   bool traces = false;
+  std::optional<std::string> guest_program;  // only if another launcher has started the ranks: rank 0's file
 };
 
 inline int count_ranks(const Job& job) {

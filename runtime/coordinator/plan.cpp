@@ -74,6 +74,7 @@ std::string find_program(const std::string& name, const Variables& variables, co
 }
 
 agent::Command plan_section(const Job& job, const Section& section) {
+  if (job.guest_program) return {*job.guest_program, section.command, {}, {}};
   agent::Command command;
   Variables variables = section.variables;
   if (!section.directory.empty()) {
@@ -100,6 +101,7 @@ agent::JobPlan plan_job(const Job& job) {
   plan.pace = job.pace;
   plan.holds_output = job.holds_output;
   plan.hang_timeout = job.hang_timeout;
+  if (job.guest_program) plan.wait_for_guests = job.hosts.launch_timeout;
   for (const Section& section : job.sections) {
     plan.sections.insert(plan.sections.end(), section.ranks, static_cast<int>(plan.commands.size()));
     plan.commands.push_back(plan_section(job, section));

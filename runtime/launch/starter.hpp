@@ -8,7 +8,12 @@
 namespace encore::launch {
 
 struct Starter {
-  enum class Kind : std::uint8_t { ssh, srun, given };
+  enum class Kind : std::uint8_t {
+    ssh,
+    srun,
+    given,
+    ranks,  // another launcher has started these, and one on each host starts the agent
+  };
 
   Kind kind = Kind::ssh;
   std::vector<std::string> words;  // of --launch-agent

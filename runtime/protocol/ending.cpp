@@ -12,6 +12,7 @@ std::string describe_signal(int signal) {
 }
 
 std::string describe(Ending ending) {
+  if (ending == unknown_ending) return "died or exited";
   return ending.signal != 0 ? "was killed by " + describe_signal(ending.signal)
                             : text("exited with status ", ending.code);
 }

@@ -12,8 +12,14 @@ struct Ending {
   friend bool operator==(Ending, Ending) = default;
 };
 
+/// Of a process that another launcher has started, and reports on.
+inline constexpr Ending unknown_ending{.code = -1};
+
 /// As a shell reports it.
-constexpr int exit_status(Ending ending) { return ending.signal != 0 ? 128 + ending.signal : ending.code; }
+constexpr int exit_status(Ending ending) {
+  if (ending == unknown_ending) return 1;
+  return ending.signal != 0 ? 128 + ending.signal : ending.code;
+}
 
 /// "signal 9 (SIGKILL)"
 std::string describe_signal(int signal);

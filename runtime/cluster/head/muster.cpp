@@ -48,7 +48,8 @@ std::string Muster::choose_addresses() {
           hosts_.interface.empty() ? std::nullopt : address_on(hosts_.interface)) {
     return addresses.emplace_back(*chosen);
   }
-  if (!std::ranges::all_of(hosts_.names, launch::names_this_machine)) addresses = outward_addresses();
+  const bool has_own_names = hosts_.starter.kind == launch::Starter::Kind::ranks;  // which containers may share
+  if (has_own_names || !std::ranges::all_of(hosts_.names, launch::names_this_machine)) addresses = outward_addresses();
   addresses.emplace_back(loopback_address);
   return addresses.size() == 1 ? loopback_address : "";
 }
@@ -58,7 +59,8 @@ void Muster::recruit_below(int parent) {
   const bool is_root = parent == protocol::Roster::coordinator;
   std::vector<int> nodes = roster_.children(parent);
   for (int node = 0; is_root && node < std::ssize(stages_); ++node) {
-    const bool is_flat = hosts_.starter.kind == launch::Starter::Kind::srun;
+    using Kind = launch::Starter::Kind;
+    const bool is_flat = hosts_.starter.kind == Kind::srun || hosts_.starter.kind == Kind::ranks;
     if (is_flat || launch::starts_directly(hosts_.starter, hosts_.names[node])) nodes.push_back(node);
   }
   Recruit order{hosts_.starter, {}};

@@ -1,0 +1,78 @@
+// PMI-2 through Slurm's libpmi2, which MPICH's mpiexec understands too. Its few functions take only numbers and
+// strings, so the build needs no header.
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include "runtime/bootstrap/direct/pmi.hpp"
+#include "support/error.hpp"
+#include "support/settings.hpp"
+#include "transport/ofi/library.hpp"
+
+namespace encore::runtime {
+namespace {
+
+/// With no connection, the library would make this process a job of its own. And a program that a rank has started
+/// inherits the number, which may be that of one of its own files.
+void check_pmi2_connection() {
+  const std::optional<std::string_view> digits = read_setting({"PMI_FD", ""});
+  if (!digits && read_setting({"PMI_PORT", ""})) return;
+  if (!digits) fail(ErrorClass::other, "the launcher offers no PMI-2: neither PMI_FD nor PMI_PORT is set");
+  int descriptor = -1;
+  std::from_chars(digits->data(), digits->data() + digits->size(), descriptor);
+  struct stat facts {};
+  if (::fstat(descriptor, &facts) == 0 && S_ISSOCK(facts.st_mode)) return;
+  fail(ErrorClass::other, "PMI_FD names no open socket; a wrapper must pass that descriptor on, and a program that is ",
+       "to run alone needs ENCORE_PMI=none");
+}
+
+class Pmi2 final : public Pmi {
+ public:
+  Pmi2() {
+    check_pmi2_connection();
+    int was_spawned = 0;
+    call("PMI2_Init", &was_spawned, &identity_.size, &identity_.rank, &identity_.app_number);
+    identity_.app_number = std::max(identity_.app_number, 0);
+    call("PMI2_Job_GetId", job_.data(), int{word_room});
+  }
+  ~Pmi2() override { finalize_(); }
+
+  [[nodiscard]] Identity identity() const override { return identity_; }
+  void fence() override { call("PMI2_KVS_Fence"); }
+
+ private:
+  template <typename... Arguments>
+  void call(const char* name, Arguments... arguments) const {
+    const int error = library_.function<int(Arguments...)>(name)(arguments...);
+    if (error != 0) fail(ErrorClass::other, name, " failed with error ", error);
+  }
+
+  // All ranks share one space of keys.
+
+  void put_word(const std::string& key, const std::string& word) override {
+    call("PMI2_KVS_Put", text(key, '-', identity_.rank).c_str(), word.c_str());
+  }
+
+  std::string get_word(int rank, const std::string& key) override {
+    std::array<char, word_room + 1> word{};
+    int length = 0;
+    call("PMI2_KVS_Get", static_cast<const char*>(job_.data()), rank, text(key, '-', rank).c_str(), word.data(),
+         int{word_room}, &length);
+    return word.data();
+  }
+
+  ofi::Library library_{{std::string(read_setting(settings::pmi_library).value_or("libpmi2.so.0"))},
+                        "this launcher needs Slurm's PMI-2 client library; install it, or name its file in "
+                        "ENCORE_PMI_LIBRARY"};
+  int (*finalize_)() = library_.function<int()>("PMI2_Finalize");
+  Identity identity_;
+  std::array<char, word_room + 1> job_{};
+};
+
+}  // namespace
+
+std::unique_ptr<Pmi> open_pmi2() { return std::make_unique<Pmi2>(); }
+
+}  // namespace encore::runtime
