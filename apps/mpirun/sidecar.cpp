@@ -31,10 +31,13 @@ coordinator::Job job_of_options(std::vector<std::string> words) try {
     if (!word.starts_with('-') || std::ranges::count(allowed, word.substr(0, word.find('='))) != 0) continue;
     fail(ErrorClass::arg, printable(word), " is not one of ", direct_options);
   }
-  words.insert(words.end(), {"--host=localhost", "program"});
+  words.insert(words.begin(), "--host=localhost");
+  words.emplace_back();  // it stands for the program, and no option takes it for a value
   const coordinator::Job job = parse_command_line(words).job;
   const std::vector<std::string>& command = job.sections.front().command;
-  if (command.size() != 1) fail(ErrorClass::arg, "'", printable(command.front()), "' is not an option");
+  if (command.size() != 1 || job.sections.size() != 1) {
+    fail(ErrorClass::arg, "'", printable(command.front()), "' is not an option");
+  }
   return job;
 } catch (const std::exception& error) {
   fail(ErrorClass::arg, settings::options.name, ": ", error.what());

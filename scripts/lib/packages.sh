@@ -6,7 +6,7 @@ build_packages=(gcc g++ cmake ninja-build python3 libhwloc-dev libcli11-dev nloh
 test_packages=(libgtest-dev libgmock-dev libtrilinos-kokkos-dev)
 # For tests on clusters of network namespaces, which need root.
 network_packages=(iproute2 util-linux openssh-client)
-network_daemon_packages=(openssh-server munge slurmctld slurmd slurm-client libpmix-dev)
+network_daemon_packages=(openssh-server munge slurmctld slurmd slurm-client libpmix-dev libpmi2-0)
 network_soak_packages=(nftables vde2)
 fuzz_packages=(clang libclang-rt-dev)
 lint_packages=(clang-format clang-tidy git mypy shellcheck)

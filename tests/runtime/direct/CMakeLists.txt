@@ -1,0 +1,5 @@
+encore_python_test(direct_settings test_settings.py)
+encore_network_test(direct_slurm test_slurm.py)
+foreach(topic srun mpiexec allocation batch)
+  encore_network_test(direct_${topic} test_${topic}.py TIMEOUT 600 LABELS soak CONFIGURATIONS soak)
+endforeach()
