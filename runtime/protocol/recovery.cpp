@@ -27,20 +27,18 @@ std::string give_up(int max_restarts) {
 
 }  // namespace
 
-Recovery::Recovery(int ranks, RecoveryPolicy policy) : policy_(policy), members_(ranks) {}
+Recovery::Recovery(int ranks, RecoveryPolicy policy) : policy_(policy), members_(ranks), phases_(ranks) {}
 
 bool Recovery::connected(int rank, bool is_node_up_to_date) {
   any_connected_ = true;
-  Phase& phase = members_[rank].phase;
-  if (phase == Phase::starting)
-    phase = stage_ == Stage::gathering && is_node_up_to_date ? Phase::joining : Phase::prologue;
+  const bool joins = stage_ == Stage::gathering && is_node_up_to_date;
+  if (phases_[rank] == Phase::starting) phases_.set(rank, joins ? Phase::joining : Phase::prologue);
   check_relaunch();
   return is_revoked() || stage_ == Stage::ending;  // a job may fail before its transport has been reset
 }
 
 void Recovery::notified(int rank, const Notice& notice) {
-  Member& member = members_[rank];
-  const bool is_heard = member.phase != Phase::doomed && member.phase != Phase::stranded;
+  const bool is_heard = phases_[rank] != Phase::doomed && phases_[rank] != Phase::stranded;
   switch (notice.kind) {
     case NoticeKind::resilient: any_used_stages_ = true; break;
     case NoticeKind::card:
@@ -58,19 +56,19 @@ void Recovery::notified(int rank, const Notice& notice) {
     case NoticeKind::stopping: end_job(stopped_status, ""); break;
     case NoticeKind::entered_loop:
       any_entered_loop_ = true;
-      if (member.phase == Phase::prologue) member.phase = Phase::looping;
+      if (phases_[rank] == Phase::prologue) phases_.set(rank, Phase::looping);
       break;
     case NoticeKind::noticed_fault:
-      if (member.phase == Phase::looping) member.phase = Phase::noticed;
+      if (phases_[rank] == Phase::looping) phases_.set(rank, Phase::noticed);
       break;
     case NoticeKind::parked:
       any_entered_loop_ = true;
-      if (is_heard) member.phase = Phase::parked;
+      if (is_heard) phases_.set(rank, Phase::parked);
       break;
     case NoticeKind::needs_restart:
       if (!is_heard) break;
       if (!any_is(Phase::unmendable)) say(text("rank ", rank, " has all ranks started again: ", notice.text));
-      member.phase = Phase::unmendable;
+      phases_.set(rank, Phase::unmendable);
       break;
     case NoticeKind::finalizing:
       if (is_heard) on_finalizing(rank);
@@ -84,36 +82,27 @@ void Recovery::notified(int rank, const Notice& notice) {
 
 void Recovery::all_parked() {
   any_entered_loop_ = true;
-  for (Member& member : members_) {
-    const Phase phase = member.phase;
-    if (phase == Phase::joining || phase == Phase::looping || phase == Phase::noticed) member.phase = Phase::parked;
-  }
-}
-
-void Recovery::restart_all() {
-  if (stage_ == Stage::gathering) stage_ = Stage::clearing;
+  for (const Phase phase : {Phase::joining, Phase::looping, Phase::noticed}) phases_.merge(phase, Phase::parked);
 }
 
 void Recovery::on_finalizing(int rank) {
-  Member& member = members_[rank];
   // Starting such a process again, alone, would only bring it back here. And if the others are in the loop, they would
   // wait for it there whoever is started again.
-  if (member.phase == Phase::joining) {
+  if (phases_[rank] == Phase::joining) {
     const std::string what =
         text("the replacement of rank ", rank, " called MPI_Finalize before its first MPIX_Get_fault_epoch");
     if (any_entered_loop_) return end_job(1, what);
     if (relaunch_cause_.empty()) relaunch_cause_ = what;
   }
-  member.phase = member.phase == Phase::noticed ? Phase::stranded : Phase::finalizing;
+  phases_.set(rank, phases_[rank] == Phase::noticed ? Phase::stranded : Phase::finalizing);
 }
 
 void Recovery::on_aborting(int rank, const Notice& notice) {
-  Phase& phase = members_[rank].phase;
-  if (phase == Phase::noticed) {
-    phase = Phase::stranded;
+  if (phases_[rank] == Phase::noticed) {
+    phases_.set(rank, Phase::stranded);
     return;
   }
-  phase = Phase::aborting;
+  phases_.set(rank, Phase::aborting);
   const std::string reason =
       notice.text.empty() ? text("rank ", rank, " called MPI_Abort with code ", notice.value) : notice.text;
   end_job(abort_status(notice.value), reason);
@@ -141,7 +130,7 @@ std::vector<Action> Recovery::decide(Epoch epoch) {
 
   const bool is_released = stage_ == Stage::running || stage_ == Stage::relaunching;
   if (is_released && interruption_ == 0 && (any_is(Phase::parked) || any_is(Phase::unmendable))) roll_back_on_purpose();
-  if (stage_ == Stage::gathering && any_is(Phase::unmendable)) stage_ = Stage::clearing;
+  if (stage_ == Stage::gathering && (must_restart_all_ || any_is(Phase::unmendable))) stage_ = Stage::clearing;
   check_attendance();
   if (stage_ == Stage::gathering) gather(is_epoch_final);
   if (stage_ == Stage::clearing) relaunch();
@@ -155,8 +144,8 @@ std::vector<Action> Recovery::decide(Epoch epoch) {
 }
 
 void Recovery::judge(Death death, bool is_counted) {
-  Member& member = members_[death.rank];
-  const Phase phase = std::exchange(member.phase, is_revoked() ? Phase::vacant : Phase::finished);
+  const Member& member = members_[death.rank];
+  const Phase phase = phases_.set(death.rank, is_revoked() ? Phase::vacant : Phase::finished);
   const int signal = death.ending.signal;
   const bool computed_on_garbage = phase == Phase::noticed || phase == Phase::stranded;
   if (stage_ == Stage::ending) return;
@@ -172,7 +161,7 @@ void Recovery::judge(Death death, bool is_counted) {
 }
 
 void Recovery::judge_fault(Death death, bool is_counted) {
-  Member& member = members_[death.rank];
+  const Member& member = members_[death.rank];
   const bool was_recovering = incident_.has_value();
   const std::string what = text("rank ", death.rank, " ", describe(death.ending));
   note_fault(death);
@@ -185,7 +174,7 @@ void Recovery::judge_fault(Death death, bool is_counted) {
   if (attempts_.in_a_row() > policy_.max_restarts) {
     return end_job(exit_status(death.ending), text(what, " at epoch ", epoch_, give_up(policy_.max_restarts)));
   }
-  member.phase = Phase::vacant;
+  phases_.set(death.rank, Phase::vacant);
   revoke();
 }
 
@@ -205,7 +194,7 @@ void Recovery::judge_exit(Death death, Phase phase) {
   } else if (status != 0) {
     end_job(status, what);
   } else if (!needs_relaunch()) {
-    members_[death.rank].phase = Phase::finished;  // for check_attendance(); a new process would do the same
+    phases_.set(death.rank, Phase::finished);  // for check_attendance(); a new process would do the same
   }
 }
 
@@ -220,10 +209,8 @@ void Recovery::roll_back_on_purpose() {
   attempts_.open();
   attempts_.count();
   if (attempts_.in_a_row() <= policy_.max_restarts) return revoke();
-  const auto asker =
-      std::ranges::find(members_, any_is(Phase::parked) ? Phase::parked : Phase::unmendable, &Member::phase);
-  end_job(1, text("rank ", asker - members_.begin(), " asked for a rollback to epoch ", epoch_,
-                  give_up(policy_.max_restarts)));
+  const int asker = phases_.ranks_in({any_is(Phase::parked) ? Phase::parked : Phase::unmendable}).front();
+  end_job(1, text("rank ", asker, " asked for a rollback to epoch ", epoch_, give_up(policy_.max_restarts)));
 }
 
 void Recovery::revoke() {
@@ -239,10 +226,7 @@ void Recovery::gather(bool is_epoch_final) {
     stage_ = Stage::clearing;
     return;
   }
-  for (int rank = 0; rank < size(); ++rank) {
-    const Phase phase = members_[rank].phase;
-    if (phase == Phase::prologue || phase == Phase::finalizing || phase == Phase::stranded) kill(rank);
-  }
+  for (const int rank : phases_.ranks_in({Phase::prologue, Phase::finalizing, Phase::stranded})) kill(rank);
   const bool has_newcomer = !incident_->restarted.empty() || any_is(Phase::vacant) || any_is(Phase::doomed) ||
                             any_is(Phase::starting) || any_is(Phase::joining);
   if (has_newcomer && needs_relaunch()) {
@@ -252,7 +236,7 @@ void Recovery::gather(bool is_epoch_final) {
   if (is_held_) return;
   spawn_vacant();
   if (!all_are(Phase::parked)) return;
-  for (Member& member : members_) member.phase = Phase::looping;
+  phases_.merge(Phase::parked, Phase::looping);
   actions_.push_back({Kind::release});
   close_incident(true);
 }
@@ -262,12 +246,11 @@ void Recovery::relaunch() {
     say((relaunch_cause_.empty() ? "no rank has made a Stages call" : relaunch_cause_) +
         ", so a recovery starts all ranks again");
   }
-  for (int rank = 0; rank < size(); ++rank) {
-    kill(rank);
-    if (members_[rank].phase == Phase::finished) members_[rank].phase = Phase::vacant;
-  }
+  phases_.merge(Phase::finished, Phase::vacant);
+  for (int rank = 0; phases_.count(Phase::doomed) + phases_.count(Phase::vacant) < size(); ++rank) kill(rank);
   if (is_held_ || !all_are(Phase::vacant)) return;
   stage_ = Stage::relaunching;
+  must_restart_all_ = false;
   actions_.push_back({Kind::release});
   spawn_vacant();
 }
@@ -280,21 +263,21 @@ void Recovery::check_relaunch() {
 /// MPI_Finalize waits for every rank, so one that never takes part would hang the rest.
 void Recovery::check_attendance() {
   if (!any_connected_ || interruption_ != 0 || stage_ == Stage::complete || stage_ == Stage::ending) return;
-  const auto absent = std::ranges::find(members_, Phase::finished, &Member::phase);
-  if (absent == members_.end()) return;
-  end_job(1, text("rank ", absent - members_.begin(), " exited without calling MPI_Init, which other ranks called"));
+  if (!any_is(Phase::finished)) return;
+  const int absent = phases_.ranks_in({Phase::finished}).front();
+  end_job(1, text("rank ", absent, " exited without calling MPI_Init, which other ranks called"));
 }
 
 void Recovery::kill(int rank) {
-  Phase& phase = members_[rank].phase;
+  const Phase phase = phases_[rank];
   if (phase == Phase::doomed || phase == Phase::vacant || phase == Phase::finished) return;
-  phase = Phase::doomed;
+  phases_.set(rank, Phase::doomed);
   actions_.push_back({Kind::kill, rank});
 }
 
 void Recovery::spawn_vacant() {
-  for (int rank = 0; rank < size(); ++rank) {
-    if (members_[rank].phase != Phase::vacant) continue;
+  for (const int rank : phases_.ranks_in({Phase::vacant})) {
+    phases_.set(rank, Phase::starting);
     members_[rank] = Member{.attempt = attempts_.current()};
     incident_->restarted.insert(rank);
     actions_.push_back({Kind::spawn, rank});
@@ -312,23 +295,22 @@ void Recovery::end_job(int status, const std::string& reason) {
   stage_ = Stage::ending;
   if (!status_) status_ = status;
   if (!reason.empty()) say(reason);
+  phases_.merge(Phase::vacant, Phase::finished);
   for (int rank = 0; rank < size(); ++rank) {
-    Phase& phase = members_[rank].phase;
-    if (phase == Phase::vacant) phase = Phase::finished;
-    if (phase != Phase::aborting) kill(rank);  // that one is leaving by itself, and may have output to flush
+    if (phases_[rank] != Phase::aborting) kill(rank);  // that one is leaving by itself, and may have output to flush
   }
 }
 
 void Recovery::say(std::string line) { actions_.push_back({.kind = Kind::say, .text = std::move(line)}); }
 
 bool Recovery::can_be_struck(int rank) const {
-  const Phase phase = members_[rank].phase;
+  const Phase phase = phases_[rank];
   return is_under_way() && phase != Phase::doomed && phase != Phase::vacant && phase != Phase::finished;
 }
 
 bool Recovery::is_unprovoked(int rank, Ending ending) const {
   const Member& member = members_[rank];
-  const bool knows_of_fault = member.phase == Phase::noticed || member.phase == Phase::stranded;
+  const bool knows_of_fault = phases_[rank] == Phase::noticed || phases_[rank] == Phase::stranded;
   return ending.signal != 0 && can_be_struck(rank) && !member.injecting && !(knows_of_fault && is_crash(ending.signal));
 }
 
@@ -337,13 +319,5 @@ bool Recovery::is_resilient() const {
 }
 
 bool Recovery::needs_relaunch() const { return !relaunch_cause_.empty() || !any_used_stages_; }
-
-bool Recovery::all_are(Phase phase) const {
-  return std::ranges::all_of(members_, [phase](const Member& member) { return member.phase == phase; });
-}
-
-bool Recovery::any_is(Phase phase) const {
-  return std::ranges::any_of(members_, [phase](const Member& member) { return member.phase == phase; });
-}
 
 }  // namespace encore::protocol

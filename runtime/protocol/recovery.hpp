@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "runtime/protocol/attempts.hpp"
+#include "runtime/protocol/census.hpp"
 #include "runtime/protocol/ending.hpp"
 #include "runtime/protocol/notice.hpp"
 #include "support/ids.hpp"
@@ -71,8 +72,9 @@ class Recovery {
   void all_parked();
   /// While the checkpoint is not whole, no process is started and no generation released.
   void hold(bool is_held) { is_held_ = is_held; }
-  /// The job goes back behind its last epoch, which no survivor can.
-  void restart_all();
+  /// The job goes back behind its last epoch, which no survivor can. It holds for the present recovery, or else the
+  /// next.
+  void restart_all() { must_restart_all_ = true; }
   /// The rank's process will run no further instruction.
   void ended(int rank, Ending ending);
   /// --inject has sent the rank's process a signal that may end it, or that process has turned out to live on. Such a
@@ -130,7 +132,6 @@ class Recovery {
   };
 
   struct Member {
-    Phase phase = Phase::starting;
     std::uint64_t attempt = 0;  // in which its process was started
     bool injecting = false;
   };
@@ -163,12 +164,13 @@ class Recovery {
   [[nodiscard]] bool is_resilient() const;
   [[nodiscard]] bool needs_relaunch() const;
   [[nodiscard]] bool needs_first_data() const { return epoch_ == Epoch{0} && !first_data_.empty(); }
-  [[nodiscard]] bool all_are(Phase phase) const;
-  [[nodiscard]] bool any_is(Phase phase) const;
+  [[nodiscard]] bool all_are(Phase phase) const { return phases_.count(phase) == size(); }
+  [[nodiscard]] bool any_is(Phase phase) const { return phases_.count(phase) != 0; }
   [[nodiscard]] int size() const { return static_cast<int>(members_.size()); }
 
   RecoveryPolicy policy_;
   std::vector<Member> members_;
+  Census<Phase, number(Phase::finished) + 1> phases_;
   Stage stage_ = Stage::running;
   Epoch epoch_{};
   Attempts attempts_;
@@ -177,6 +179,7 @@ class Recovery {
   int interruption_ = 0;
 
   bool is_held_ = false;
+  bool must_restart_all_ = false;
   bool any_connected_ = false;
   bool any_used_stages_ = false;
   bool any_entered_loop_ = false;

@@ -1,7 +1,7 @@
 # The simulator of docs/simulation.md. It runs instrumented copies of these files, which hide the originals.
 set(originals
-  runtime/protocol/attempts.hpp runtime/protocol/board.hpp runtime/protocol/commit.hpp runtime/protocol/ending.hpp
-  runtime/protocol/recovery.cpp runtime/protocol/recovery.hpp
+  runtime/protocol/attempts.hpp runtime/protocol/board.hpp runtime/protocol/census.hpp runtime/protocol/commit.hpp
+  runtime/protocol/ending.hpp runtime/protocol/recovery.cpp runtime/protocol/recovery.hpp
   runtime/store/catalog.hpp runtime/store/memory_level.cpp runtime/store/rank_store.cpp)
 set(folder ${CMAKE_CURRENT_BINARY_DIR}/instrumented)
 list(TRANSFORM originals PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE inputs)
@@ -17,5 +17,7 @@ set_target_properties(simulator PROPERTIES UNITY_BUILD ON)  # it builds and runs
 if(NOT ENCORE_SANITIZE)
   target_compile_options(simulator PRIVATE -O2)
 endif()
+
+add_subdirectory(nodes)
 
 encore_python_test(simulation test_simulation.py TIMEOUT 3600 LABELS soak)

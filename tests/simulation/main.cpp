@@ -1,12 +1,7 @@
 // The simulator's command line. docs/simulation.md describes it.
-#include <algorithm>
-#include <charconv>
 #include <cstdio>
-#include <span>
-#include <string_view>
 
-#include "seeded_bugs.hpp"
-#include "support/error.hpp"
+#include "tests/simulation/command_line.hpp"
 #include "tests/simulation/schedules.hpp"
 #include "tests/simulation/search.hpp"
 #include "tests/simulation/trace.hpp"
@@ -20,23 +15,11 @@ constexpr const char* usage = R"(usage: simulator [--bug NAME] seeds FIRST COUNT
 A search takes ranks=N epochs=N faults=N whims=N max-restarts=N prologue=communicates|protects recovery=auto|none
 and any of messages, data, flusher and injector.)";
 
-using Words = std::span<const std::string_view>;
-
-std::uint64_t parse_number(std::string_view word, std::uint64_t least = 0, std::uint64_t most = INT64_MAX) {
-  std::uint64_t value = 0;
-  const auto [end, error] = std::from_chars(word.begin(), word.end(), value);
-  if (error != std::errc() || end != word.end() || value < least || value > most) {
-    fail(ErrorClass::arg, "'", word, "' is no number from ", least, " to ", most);
-  }
-  return value;
-}
-
 Scenario parse_scenario(Words words) {
   Scenario scenario;
   for (const std::string_view word : words) {
     const auto number = [word](std::string_view key, int& value, int least, int most) {
-      if (word.starts_with(key)) value = static_cast<int>(parse_number(word.substr(key.size()), least, most));
-      return word.starts_with(key);
+      return parse_setting(word, key, value, least, most);
     };
     const auto choice = [word](std::string_view spelling, auto& value, auto meaning) {
       if (word == spelling) value = meaning;
@@ -57,17 +40,10 @@ Scenario parse_scenario(Words words) {
   return scenario;
 }
 
-int conclude(const std::string& line, int status) {
-  std::puts(line.c_str());
-  return status;
-}
-
 int replay(std::uint64_t seed) {
   const Run run = run_seed(seed);
   print_trace(run.scenario, run.schedule);
-  if (run.complaint.empty()) return conclude(text("seed ", seed, " breaks no rule"), 0);
-  const std::string bug = seeded_bug < 0 ? "" : text("--bug ", bug_names[seeded_bug], " ");
-  return conclude(text("to repeat this: simulator ", bug, "replay ", seed, "\n", run.complaint), 1);
+  return conclude_replay("simulator", seed, run.complaint);
 }
 
 int run_seeds(std::uint64_t first, std::uint64_t count) {
@@ -96,12 +72,7 @@ int run_search(const Scenario& scenario) {
 }
 
 int run_command(Words words) {
-  if (words.size() >= 2 && words[0] == "--bug") {
-    const auto* const name = std::ranges::find(bug_names, words[1]);
-    if (name == bug_names.end()) fail(ErrorClass::arg, "tests/simulation/bugs.py has no bug '", words[1], "'");
-    seeded_bug = static_cast<int>(name - bug_names.begin());
-    words = words.subspan(2);
-  }
+  words = take_bug(words);
   if (words.size() == 1 && words[0] == "--help") return conclude(usage, 0);
   if (words.size() == 3 && words[0] == "seeds") return run_seeds(parse_number(words[1]), parse_number(words[2]));
   if (words.size() == 2 && words[0] == "replay") return replay(parse_number(words[1]));

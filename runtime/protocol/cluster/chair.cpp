@@ -119,7 +119,7 @@ bool Chair::lose(int node) {
     if (is_alive_[rank]) ended(rank, {.signal = SIGKILL});
   }
   collect();  // with no node left, nobody's answer is missing
-  return has_room;
+  return has_room || next_.is_complete;
 }
 
 void Chair::revoke() {
@@ -161,7 +161,10 @@ void Chair::begin_at(Epoch epoch, std::uint64_t unique_numbers) {
 
 void Chair::seal() {
   // Cards that replace others wait for the release, when no rank is reading them.
-  if (words_.verdict().generation() == next_.released && cards_.is_ripe()) cards_.publish(change().serial + 1);
+  if (words_.verdict().generation() == next_.released && cards_.is_ripe()) {
+    cards_.publish(next_.serial + 1);
+    ask(Wave::sync);  // they may be every rank's, and leave the bulletins with its answer
+  }
   if (!std::exchange(has_changed_, false)) return;
   ++next_.serial;
   next_.verdict = words_.verdict();

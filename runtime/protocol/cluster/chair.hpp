@@ -39,7 +39,8 @@ class Chair {
   void answered(int child, const Answer& answer);
   void notified(int rank, const Notice& notice);
   void ended(int rank, Ending ending);
-  /// Nothing more comes from that node. Its processes count as killed. Returns false if its ranks have nowhere to go.
+  /// Nothing more comes from that node. Its processes count as killed. Returns false if its ranks need another node,
+  /// and none has room.
   bool lose(int node);
 
   // Decisions.

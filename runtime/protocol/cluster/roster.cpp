@@ -1,6 +1,7 @@
 #include "runtime/protocol/cluster/roster.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "support/error.hpp"
@@ -16,21 +17,34 @@ int find_or(const std::map<int, int>& map, int key, int otherwise) {
 }  // namespace
 
 Layout::Layout(std::vector<int> homes, int nodes, int fanout)
-    : homes_(std::move(homes)), residents_(nodes), fanout_(fanout) {
+    : homes_(std::move(homes)), residents_(nodes), by_load_(nodes), seats_(nodes), fanout_(fanout) {
   for (int rank = 0; rank < ranks(); ++rank) residents_.at(homes_[rank]).push_back(rank);
+  std::iota(by_load_.begin(), by_load_.end(), 0);
+  std::sort(by_load_.begin(), by_load_.end(),
+            [this](int a, int b) { return std::pair(residents_[a].size(), a) < std::pair(residents_[b].size(), b); });
+  for (const int first : {0, 1}) {
+    for (int node = first; node < nodes; node += 2) {
+      seats_[node] = static_cast<int>(ring_.size());
+      if (!residents_[node].empty()) ring_.push_back(node);
+    }
+  }
 }
 
 Loss Roster::plan_loss(int node) const {
   Loss loss{node, {}};
+  std::vector<int> ranks = ranks_on(node);
   std::set<std::pair<std::size_t, int>> loads;
-  for (int other = 0; other < layout_->nodes(); ++other) {
-    if (other == node || is_lost(other)) continue;
-    const auto guests = guests_.find(other);
-    loads.emplace(layout_->residents(other).size() + (guests != guests_.end() ? guests->second.size() : 0), other);
+  // Of the nodes with no guest, only the least loaded can get a rank.
+  for (const int other : layout_->by_load()) {
+    if (loads.size() > ranks.size()) break;
+    if (other != node && !is_lost(other) && !guests_.contains(other))
+      loads.emplace(layout_->residents(other).size(), other);
+  }
+  for (const auto& [other, guests] : guests_) {
+    if (other != node) loads.emplace(layout_->residents(other).size() + guests.size(), other);
   }
   invariant(!loads.empty(), "a node's ranks have somewhere to go");
   const bool has_spare = loads.begin()->first == 0;
-  std::vector<int> ranks = ranks_on(node);
   std::sort(ranks.begin(), ranks.end());
   for (const int rank : ranks) {
     const auto [load, host] = *loads.begin();

@@ -24,10 +24,19 @@ class Layout {
   [[nodiscard]] int fanout() const { return fanout_; }
   [[nodiscard]] const std::vector<int>& homes() const { return homes_; }
   [[nodiscard]] const std::vector<int>& residents(int node) const { return residents_[node]; }
+  /// All nodes, those with the fewest residents first.
+  [[nodiscard]] const std::vector<int>& by_load() const { return by_load_; }
+  /// The nodes with residents: first those with even numbers, since neighbours by number often fail together.
+  [[nodiscard]] const std::vector<int>& ring() const { return ring_; }
+  /// Where the ring has that node, which is no spare.
+  [[nodiscard]] int seat_of(int node) const { return seats_[node]; }
 
  private:
   std::vector<int> homes_;
   std::vector<std::vector<int>> residents_;
+  std::vector<int> by_load_;
+  std::vector<int> ring_;
+  std::vector<int> seats_;  // by node
   int fanout_;
 };
 

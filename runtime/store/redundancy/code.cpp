@@ -1,6 +1,6 @@
 #include "runtime/store/redundancy/code.hpp"
 
-#include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "support/error.hpp"
@@ -8,24 +8,34 @@
 namespace encore::store {
 namespace redundancy {
 
-Code::Code(protocol::Roster roster) : roster_(std::move(roster)), seats_(roster_.layout().nodes(), no_seat) {
-  const protocol::Layout& layout = roster_.layout();
-  std::vector<bool> has_worked(layout.nodes());
-  for (const int first : {0, 1}) {
-    for (int node = first; node < layout.nodes(); node += 2) {
-      has_worked[node] = !layout.residents(node).empty();
-      if (has_worked[node]) ring_.push_back(node);
-    }
-  }
+Code::Code(protocol::Roster roster) : roster_(std::move(roster)) {
   for (const protocol::Loss& loss : roster_.losses()) {
-    if (!has_worked[loss.node]) continue;
-    auto seat = ring_.erase(std::find(ring_.begin(), ring_.end(), loss.node));
-    for (const protocol::Move move : loss.moves) {
-      if (!has_worked[move.node]) seat = ring_.insert(seat, move.node);
-      has_worked[move.node] = true;
+    const int seat = first_seat_of(loss.node);
+    if (seat == no_seat) continue;
+    if (loss.moves.empty() || first_seat_of(loss.moves.front().node) != no_seat) {
+      gaps_.insert(seat);
+    } else {
+      heirs_[seat] = loss.moves.front().node;
+      inherited_[loss.moves.front().node] = seat;
     }
   }
-  for (int seat = 0; seat < seats(); ++seat) seats_[ring_[seat]] = seat;
+}
+
+int Code::first_seat_of(int node) const {
+  if (!roster_.layout().residents(node).empty()) return roster_.layout().seat_of(node);
+  const auto found = inherited_.find(node);
+  return found != inherited_.end() ? found->second : no_seat;
+}
+
+int Code::node_in(int seat) const {
+  for (const int gap : gaps_) seat += gap <= seat ? 1 : 0;
+  const auto heir = heirs_.find(seat);
+  return heir != heirs_.end() ? heir->second : roster_.layout().ring()[seat];
+}
+
+int Code::seat_of(int node) const {
+  const int seat = roster_.is_lost(node) ? no_seat : first_seat_of(node);
+  return seat - static_cast<int>(std::distance(gaps_.begin(), gaps_.lower_bound(seat)));
 }
 
 std::shared_ptr<const Code> Code::create(Redundancy redundancy, protocol::Roster roster) {

@@ -3,8 +3,10 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "runtime/protocol/cluster/roster.hpp"
@@ -62,16 +64,21 @@ class Code {
  protected:
   static constexpr int no_seat = -1;
 
-  /// The working nodes stand in a ring. Neighbours by number, which often fail together, are apart in it, and a spare
-  /// takes the seat of the node that it replaces, so that a loss changes little.
-  [[nodiscard]] int seats() const { return static_cast<int>(ring_.size()); }
-  [[nodiscard]] int node_in(int seat) const { return ring_[seat]; }
-  [[nodiscard]] int seat_of(int node) const { return seats_[node]; }
+  /// The working nodes stand in the layout's ring. A spare takes the seat of the node that it replaces, so that a loss
+  /// changes little. With no spare, the ring closes up.
+  [[nodiscard]] int seats() const { return static_cast<int>(roster_.layout().ring().size() - gaps_.size()); }
+  [[nodiscard]] int node_in(int seat) const;
+  [[nodiscard]] int seat_of(int node) const;
 
  private:
+  /// In the layout's ring.
+  [[nodiscard]] int first_seat_of(int node) const;
+
+  // Only the changes are kept, so that a loss takes no time in proportion to the nodes. Seats are the layout's here.
   protocol::Roster roster_;
-  std::vector<int> ring_;
-  std::vector<int> seats_;  // by node
+  std::set<int> gaps_;
+  std::map<int, int> heirs_;      // seat to spare
+  std::map<int, int> inherited_;  // and back
 };
 
 /// With `is_copied` false, or with one working node, it protects nothing.

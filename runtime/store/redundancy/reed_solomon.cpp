@@ -5,6 +5,7 @@
 #include <isa-l/erasure_code.h>
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "runtime/store/redundancy/code.hpp"
@@ -38,19 +39,12 @@ struct Group {
 
 class ReedSolomonCode final : public Code {
  public:
-  ReedSolomonCode(protocol::Roster roster, int parities) : Code(std::move(roster)) {
-    const int count = std::max(1, seats() / least_group_size(parities));
-    for (int index = 0, first = 0; index < count; ++index) {
-      const int size = (seats() - first) / (count - index);
-      groups_.push_back({first, size, std::max(1, size - parities)});
-      group_of_.insert(group_of_.end(), size, index);
-      first += size;
-    }
-  }
+  ReedSolomonCode(protocol::Roster roster, int parities)
+      : Code(std::move(roster)), parities_(parities), groups_(std::max(1, seats() / least_group_size(parities))) {}
 
   [[nodiscard]] std::vector<int> holders(int owner) const override {
     if (seat_of(owner) == no_seat) return {};
-    const Group& group = group_of(owner);
+    const Group group = group_of(owner);
     std::vector<int> others;
     for (int step = 1; step < group.size; ++step) {
       others.push_back(node_in(group.seat_at(seat_of(owner) - group.first, step)));
@@ -60,7 +54,7 @@ class ReedSolomonCode final : public Code {
   [[nodiscard]] std::vector<int> owners(int holder) const override { return holders(holder); }
 
   [[nodiscard]] std::vector<Term> parcel(int owner, int holder, const Manifest& manifest) const override {
-    const Group& group = group_of(owner);
+    const Group group = group_of(owner);
     const std::uint64_t total = stream_bytes(manifest);
     std::vector<Term> terms;
     for (int row = group.lanes; row < group.size; ++row) {
@@ -74,24 +68,24 @@ class ReedSolomonCode final : public Code {
 
   [[nodiscard]] bool holds(int node, int share) const override {
     if (seat_of(node) == no_seat) return false;
-    const Group& group = group_of(node);
+    const Group group = group_of(node);
     return share < group.size && group.turn(seat_of(node), share) >= group.lanes;
   }
   [[nodiscard]] bool has_copy(int /*node*/, int /*rank*/) const override { return false; }
 
   [[nodiscard]] bool survives(const protocol::Roster& now) const override {
-    std::vector<int> lost(groups_.size());
+    std::map<int, int> lost;  // by a group's first seat
     for (const protocol::Loss& loss : now.losses()) {
       if (seat_of(loss.node) == no_seat) continue;
-      const Group& group = group_of(loss.node);
-      if (++lost[group_of_[seat_of(loss.node)]] > group.size - group.lanes) return false;
+      const Group group = group_of(loss.node);
+      if (++lost[group.first] > group.size - group.lanes) return false;
     }
     return true;
   }
 
   [[nodiscard]] Recipe recipe(int owner, const Manifest& manifest, std::uint64_t offset,
                               const protocol::Roster& now) const override {
-    const Group& group = group_of(owner);
+    const Group group = group_of(owner);
     const std::uint64_t total = stream_bytes(manifest);
     const int place = static_cast<int>(offset / group.lane_bytes(total));
     const Term lane = group.lane(seat_of(owner), place, total);
@@ -100,12 +94,20 @@ class ReedSolomonCode final : public Code {
 
   [[nodiscard]] std::optional<Term> own_term(int node, int share, const Manifest& manifest) const override {
     if (seat_of(node) == no_seat || share < 0 || share >= group_of(node).size || holds(node, share)) return {};
-    const Group& group = group_of(node);
+    const Group group = group_of(node);
     return group.lane(seat_of(node), group.turn(seat_of(node), share), stream_bytes(manifest));
   }
 
  private:
-  [[nodiscard]] const Group& group_of(int node) const { return groups_[group_of_[seat_of(node)]]; }
+  /// The last groups have a seat more than the others.
+  [[nodiscard]] Group group_of(int node) const {
+    const int seat = seat_of(node);
+    const int least = seats() / groups_;
+    const int first_of_larger = (groups_ - seats() % groups_) * least;
+    const int size = seat < first_of_larger ? least : least + 1;
+    const int place = (seat < first_of_larger ? seat : seat - first_of_larger) % size;
+    return {seat - place, size, std::max(1, size - parities_)};
+  }
 
   /// As many parities as there are lost lanes give a square system, and one row of its inverse gives the wanted lane.
   [[nodiscard]] std::vector<Recipe::Source> solve(const Group& group, int stripe, int wanted,
@@ -141,8 +143,8 @@ class ReedSolomonCode final : public Code {
     return sources;
   }
 
-  std::vector<Group> groups_;
-  std::vector<int> group_of_;  // by seat
+  int parities_;
+  int groups_;
 };
 
 }  // namespace

@@ -102,7 +102,7 @@ class NodeVault final : public Vault {
     std::optional<Dispatch> dispatch;
   };
 
-  /// Making a code takes time in proportion to the nodes, so it is done only after a loss.
+  /// Making a code takes time in proportion to the losses, so it is done only after a loss.
   std::shared_ptr<const Code> code_for(const protocol::Roster& roster, std::size_t losses) const {
     if (present_.code && present_.code->roster().losses().size() == losses) return present_.code;
     return Code::create(redundancy_, roster.as_of(losses));
