@@ -6,20 +6,23 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "runtime/bootstrap/standby.hpp"
 #include "support/log.hpp"
 
 namespace encore::bindings {
 namespace {
 
+void open_station(const transport::Directory& directory) {
+  const bool is_needed = directory.nodes() > 1 || (transport::is_network_forced() && directory.processes() > 1);
+  if (is_needed && !process().station) process().station = ofi::Station::open(directory.network().address);
+}
+
 /// Goes on the network if the job needs that, and tells the agent the address.
 mpi::Wiring wire_up(runtime::Membership& membership) {
   const runtime::Seat& seat = membership.seat();
   const transport::Directory& directory = membership.directory();
-  const bool is_forced = transport::is_network_forced();
+  open_station(directory);
   std::optional<ofi::Station> station = std::exchange(process().station, std::nullopt);
-  if (!station && (directory.nodes() > 1 || (is_forced && seat.size > 1))) {
-    station = ofi::Station::open(directory.network().address);
-  }
   if (station) membership.tell({protocol::NoticeKind::card, 0, station->card()});
   return {.segment = membership.segment(),
           .directory = directory,
@@ -28,7 +31,7 @@ mpi::Wiring wire_up(runtime::Membership& membership) {
           .slot = seat.slot,
           .generation = seat.generation,
           .has_own_core = seat.has_own_core,
-          .is_network_forced = is_forced,
+          .is_network_forced = transport::is_network_forced(),
           .station = std::move(station)};
 }
 
@@ -59,6 +62,7 @@ int initialize(const char* call, int required_thread_level) {
       required_thread_level != MPI_THREAD_SERIALIZED && required_thread_level != MPI_THREAD_MULTIPLE) {
     fail(ErrorClass::arg, required_thread_level, " is none of the MPI_THREAD_ levels");
   }
+  runtime::stand_by(open_station);
   std::unique_ptr<runtime::Membership> membership = runtime::join_job();
   self.registry.join(ProcessId{membership->seat().rank}, membership->seat().size);
   if (required_thread_level == MPI_THREAD_MULTIPLE) self.lock.switch_on();

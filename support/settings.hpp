@@ -36,11 +36,13 @@ inline constexpr Setting options{"ENCORE_OPTIONS", "Without `mpirun`: more of it
 inline constexpr Setting rank{"ENCORE_RANK", "Set by `mpirun`: this process's rank."};
 inline constexpr Setting size{"ENCORE_SIZE", "Set by `mpirun`: the number of ranks."};
 inline constexpr Setting agent{"ENCORE_AGENT", "Set by `mpirun`: how this process reaches its agent."};
+inline constexpr Setting spare{"ENCORE_SPARE",
+                               "Set by `mpirun`, in place of `ENCORE_RANK`, while this process is a spare."};
 inline constexpr Setting c_compiler{"ENCORE_CC", "The compiler that `mpicc` runs."};
 inline constexpr Setting cxx_compiler{"ENCORE_CXX", "The compiler that `mpicxx` runs."};
 
-inline constexpr std::array all{wait,   transport, provider, libfabric, pmi,   pmi_library, checkpoint_dir,
-                                resume, options,   rank,     size,      agent, c_compiler,  cxx_compiler};
+inline constexpr std::array all{wait,    transport, provider, libfabric, pmi,   pmi_library, checkpoint_dir, resume,
+                                options, rank,      size,     agent,     spare, c_compiler,  cxx_compiler};
 
 }  // namespace settings
 

@@ -12,11 +12,12 @@ import data
 import heat_overhead
 import kokkos
 import network
+import node_recovery
 import resilience
 import storm
 from libraries import CORES, ISOLATE, BenchError, Library, at_prefix, debian_peers, output_of
 
-PARTS = ["messages", "checkpoint", "data", "kokkos", "recovery", "storm", "memory", "network"]
+PARTS = ["messages", "checkpoint", "data", "kokkos", "recovery", "node-recovery", "storm", "memory", "network"]
 
 
 def count(text: str) -> int:
@@ -81,6 +82,8 @@ def run(options: argparse.Namespace) -> None:
             heat_overhead.show(encore, rounds, options.quick)
         if "recovery" in options.only:
             resilience.show_recoveries(encore, faults=3 * rounds, resident_mib=4 if options.quick else 256)
+        if "node-recovery" in options.only:
+            node_recovery.show(encore, rounds, options.quick)
         if "storm" in options.only:
             storm.show(encore, rounds, options.quick)
         if "memory" in options.only:

@@ -22,6 +22,8 @@ namespace {
 using coordinator::Section;
 using Words = std::span<const std::string>;
 
+constexpr int max_spares = 1024;
+
 class Parser {
  public:
   Parser() {
@@ -61,6 +63,9 @@ class Parser {
     const std::vector<int> ranks = launch::choose_hosts(hosts_, job_.hosts);
     for (std::size_t index = 0; index < ranks.size(); ++index) job_.sections[index].ranks = ranks[index];
     read_injections({count_ranks(job_), call_names, runs_suite_ || !job_.disk.store.path.empty(), job_.hosts.names});
+    if (job_.spares != 0 && job_.recovery.mode == protocol::RecoveryMode::none) {
+      fail(ErrorClass::arg, "--spares does not go with --recovery=none, which replaces no rank");
+    }
     if (runs_suite_) return {{}, complete_suite(suite_, job_, phrases_), ""};
     refuse_suite_options(phrases_);
     if (job_.traces && !job_.report_path) fail(ErrorClass::arg, "--trace needs --report");
@@ -157,6 +162,8 @@ class Parser {
             [this](Value word) { job_.recovery.mode = parse_recovery(word); });
     declare(group, "--max-restarts", "N", "Give up after N attempts with no new checkpoint (default 8)",
             [this](Value word) { job_.recovery.max_restarts = parse_number("--max-restarts", word, 0, INT_MAX - 1); });
+    declare(group, "--spares", "N", "Keep N replacements on each node waiting in MPI_Init",
+            [this](Value word) { job_.spares = parse_number("--spares", word, 0, max_spares); });
     declare(group, "--hang-timeout", "TIME", "Kill and replace a rank that has been stopped for this long",
             [this](Value word) { job_.hang_timeout = parse_period("--hang-timeout", word); });
     declare(group, "--inject", "SPEC", "Inject a fault, such as kill:rank=2,epoch=3 (see below); repeatable",

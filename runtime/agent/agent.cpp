@@ -20,6 +20,15 @@ bool has_child_in_group(pid_t group) {
   return ::waitid(P_PGID, group, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
+int count_spares(const JobPlan& job) { return job.spares * static_cast<int>(job.commands.size()); }
+
+/// They get no signal that is meant for the program, just as a replacement gets none from before its start.
+void obey_for_spares(Spares& spares, const Order& order) {
+  if (order.kind == Order::Kind::keep_spares) return spares.stock();
+  if (order.kind != Order::Kind::signal_all) return spares.close();
+  if (order.value == SIGTSTP || order.value == SIGCONT) spares.signal(order.value);
+}
+
 /// The part of the machine's placement that is this node's.
 Placement place_node(const NodePlan& plan) {
   Placement placement = place_ranks(plan.cpus.ranks, plan.job.bind_to, inherited_cpus());
@@ -35,7 +44,7 @@ Agent::Agent(EventLoop& loop, Streams& streams, protocol::Supervisor& supervisor
       streams_(streams),
       supervisor_(supervisor),
       plan_(std::move(plan)),
-      open_files_(reserve_descriptors(plan_.size.usual_ranks, plan_.job.holds_output)),
+      open_files_(reserve_descriptors(plan_.size.usual_ranks, count_spares(plan_.job), plan_.job.holds_output)),
       placement_(place_node(plan_)),
       memory_(plan_.size, plan_.network),
       checkpoints_(memory_.board(), 0, plan_.size.most_ranks),
@@ -48,6 +57,7 @@ Agent::Agent(EventLoop& loop, Streams& streams, protocol::Supervisor& supervisor
   if (plan_.job.wait_for_guests) {
     guests_.emplace(loop, plan_.size.usual_ranks, to_string(switchboard_.ticket(0, 0)), *plan_.job.wait_for_guests);
   }
+  if (plan_.job.spares != 0) spares_.emplace(loop, static_cast<Spares::Host&>(*this), streams, plan_, memory_);
   if (plan_.job.hang_timeout) {
     hang_watch_.emplace(plan_.size.most_ranks, *plan_.job.hang_timeout, plan_.size.job_nodes == 1);
     hang_timer_.start(hang_watch_->period());
@@ -73,6 +83,8 @@ void Agent::obey(const Order& order) {
   if (order.kind == Kind::spawn) return spawn(order.rank);
   if (order.is_for_one_rank()) return obey_for(slot(order.rank), order);
   if (order.kind == Kind::spend) return probes_->spend(order.value);
+  if (spares_) obey_for_spares(*spares_, order);
+  if (order.kind == Kind::keep_spares) return;
   if (order.kind == Kind::dismiss_all) {
     for (const int rank : ranks()) dismiss(rank);
     return bury();
@@ -100,19 +112,30 @@ void Agent::obey_for(Slot& slot, const Order& order) {
 
 void Agent::spawn(int rank) {
   dismiss(rank);
-  const auto index = static_cast<std::size_t>(slot_of(rank));
-  Slot& slot = slots_[index];
+  Slot& slot = this->slot(rank);
   slot = {.process = nullptr, .incarnation = slot.incarnation + 1};
-  const auto streams = streams_.open(rank);
-  const CpuList unbound;
-  const SpawnRequest request{
-      .command = plan_.job.commands[plan_.job.sections[rank]],
-      .extra_environment = {text(settings::rank.name, '=', rank), text(settings::size.name, '=', plan_.size.job_ranks),
-                            text(settings::agent.name, '=', to_string(switchboard_.ticket(rank, slot.incarnation)))},
-      .streams = {streams[0].get(), streams[1].get(), streams[2].get()},
-      .cpus = index < placement_.cpus.size() ? placement_.cpus[index] : unbound,
-      .open_files = open_files_};
-  slot.process = std::make_unique<RankProcess>(loop_, hints_, request);
+  const runtime::Ticket ticket = switchboard_.ticket(rank, slot.incarnation);
+  if (spares_) slot.process = spares_->call_up(ticket);
+  if (slot.process) return;
+
+  OutputPipes output(streams_);
+  streams_.open(rank, std::move(output.readers));
+  const Descriptor input = rank == 0 ? streams_.open_input() : open_empty_input();
+  slot.process = start(plan_.job.sections[rank], slot_of(rank),
+                       {text(settings::rank.name, '=', rank), text(settings::agent.name, '=', to_string(ticket))},
+                       output.with_input(input));
+}
+
+std::unique_ptr<RankProcess> Agent::start(int section, int slot, std::vector<std::string> variables,
+                                          std::array<int, 3> streams) {
+  variables.push_back(text(settings::size.name, '=', plan_.size.job_ranks));
+  const SpawnRequest request{plan_.job.commands[section], std::move(variables), streams, cpus_of(slot), open_files_};
+  return std::make_unique<RankProcess>(loop_, hints_, request);
+}
+
+const CpuList& Agent::cpus_of(int slot) const {
+  static const CpuList unbound;
+  return slot < std::ssize(placement_.cpus) ? placement_.cpus[slot] : unbound;
 }
 
 void Agent::look_for_hangs() {
@@ -149,6 +172,7 @@ void Agent::report() {
     streams_.catch_up(rank);
     supervisor_.ended(rank, *ending);
   }
+  if (spares_) spares_->sweep();
   bury();
 }
 
@@ -191,6 +215,7 @@ void Agent::adopt(const runtime::Ticket& ticket, pid_t pid, Descriptor life_sign
          ", and a rank runs one MPI program");
   }
   if (!slot.process->adopt(pid, std::move(life_sign))) fail(ErrorClass::other, "mpirun cannot see this process");
+  slot.process->move_to(cpus_of(slot_of(rank)));
 }
 
 void Agent::hear(int rank, const protocol::Notice& notice) {
@@ -214,6 +239,11 @@ void Agent::dismiss(int rank) {
   if (process) dismissed_.push_back(std::move(process));
 }
 
+void Agent::discard(std::unique_ptr<RankProcess> process) {
+  process->signal(SIGKILL);
+  dismissed_.push_back(std::move(process));
+}
+
 void Agent::bury() {
   const auto buried = dismissed_.remove_if([this](const auto& process) {
     if (process->is_gone()) groups_.push_back(process->pid());
@@ -234,7 +264,8 @@ void Agent::reap_orphans() {
 
 bool Agent::holds(pid_t pid) const {
   const auto is_holder = [pid](const auto& process) { return process && process->holds(pid); };
-  return std::ranges::any_of(slots_, is_holder, &Slot::process) || std::ranges::any_of(dismissed_, is_holder);
+  return std::ranges::any_of(slots_, is_holder, &Slot::process) || std::ranges::any_of(dismissed_, is_holder) ||
+         (spares_ && spares_->holds(pid));
 }
 
 }  // namespace encore::agent

@@ -14,13 +14,14 @@
 #include "runtime/agent/node_plan.hpp"
 #include "runtime/agent/probe_desk.hpp"
 #include "runtime/agent/rank_process.hpp"
+#include "runtime/agent/spares.hpp"
 #include "runtime/agent/streams.hpp"
 #include "runtime/agent/switchboard.hpp"
 #include "runtime/protocol/supervisor.hpp"
 
 namespace encore::agent {
 
-class Agent : private Switchboard::Host {
+class Agent : private Switchboard::Host, private Spares::Host {
  public:
   /// Construct it before any thread is started.
   Agent(EventLoop& loop, Streams& streams, protocol::Supervisor& supervisor, NodePlan plan);
@@ -66,7 +67,11 @@ class Agent : private Switchboard::Host {
   Switchboard::Welcome seat(const runtime::Ticket& ticket, pid_t pid, Descriptor life_sign) override;
   void hear(int rank, const protocol::Notice& notice) override;
   void adopt(const runtime::Ticket& ticket, pid_t pid, Descriptor life_sign);
+  std::unique_ptr<RankProcess> start(int section, int slot, std::vector<std::string> variables,
+                                     std::array<int, 3> streams) override;
+  void discard(std::unique_ptr<RankProcess> process) override;
   void spawn(int rank);
+  [[nodiscard]] const CpuList& cpus_of(int slot) const;
   void obey_for(Slot& slot, const Order& order);
   void on_hint();
   void look_for_hangs();
@@ -91,6 +96,7 @@ class Agent : private Switchboard::Host {
   Timer hang_timer_;
   Doorbell hints_;
   Watch hints_watch_;
+  std::optional<Spares> spares_;
   std::vector<Slot> slots_;
   std::unordered_map<int, int> slot_of_;
   std::list<std::unique_ptr<RankProcess>> dismissed_;  // killed, and still being taken apart by the kernel

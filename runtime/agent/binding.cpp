@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdlib>
+#include <filesystem>
 #include <iterator>
 #include <memory>
 
@@ -65,6 +66,20 @@ void widen(std::vector<CpuList>& shares, const std::vector<CpuList>& domains) {
   }
 }
 
+/// None if they cannot be read.
+CpuList allowed_cpus(pid_t thread) {
+  std::vector<cpu_set_t> sets(1);
+  while (::sched_getaffinity(thread, sets.size() * sizeof(cpu_set_t), sets.data()) != 0) {
+    if (errno != EINVAL) return {};
+    sets.resize(2 * sets.size());
+  }
+  CpuList cpus;
+  for (int cpu = 0; cpu < static_cast<int>(sets.size()) * CPU_SETSIZE; ++cpu) {
+    if (CPU_ISSET(cpu % CPU_SETSIZE, &sets[cpu / CPU_SETSIZE])) cpus.push_back(cpu);
+  }
+  return cpus;
+}
+
 }  // namespace
 
 Placement place_ranks(int ranks, BindTo bind_to, const CpuList& allowed) {
@@ -86,16 +101,19 @@ Placement place_ranks(int ranks, BindTo bind_to, const CpuList& allowed) {
 }
 
 CpuList inherited_cpus() {
-  std::vector<cpu_set_t> sets(1);
-  while (::sched_getaffinity(0, sets.size() * sizeof(cpu_set_t), sets.data()) != 0) {
-    if (errno != EINVAL) fail_system("cannot read this process's processors");
-    sets.resize(2 * sets.size());
-  }
-  CpuList cpus;
-  for (int cpu = 0; cpu < static_cast<int>(sets.size()) * CPU_SETSIZE; ++cpu) {
-    if (CPU_ISSET(cpu % CPU_SETSIZE, &sets[cpu / CPU_SETSIZE])) cpus.push_back(cpu);
-  }
+  CpuList cpus = allowed_cpus(0);
+  if (cpus.empty()) fail_system("cannot read this process's processors");
   return cpus;
+}
+
+void move_threads(pid_t process, const CpuList& from, const CpuList& to) {
+  const CpuMask mask(to.empty() ? inherited_cpus() : to);
+  std::error_code error;  // the process has died
+  std::filesystem::directory_iterator entry(text("/proc/", process, "/task"), error);
+  for (; !error && entry != std::filesystem::directory_iterator(); entry.increment(error)) {
+    const pid_t thread = std::stoi(entry->path().filename());
+    if (from.empty() || std::ranges::includes(from, allowed_cpus(thread))) mask.bind(thread);
+  }
 }
 
 CpuMask::CpuMask(const CpuList& cpus) : sets_(cpus.empty() ? 0 : cpus.back() / CPU_SETSIZE + 1) {

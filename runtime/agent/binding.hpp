@@ -31,12 +31,16 @@ Placement place_ranks(int ranks, BindTo bind_to, const CpuList& allowed);
 /// Where the calling thread may run.
 CpuList inherited_cpus();
 
+/// Binds to `to` each thread of the process that keeps within `from`. An empty list stands for inherited_cpus().
+void move_threads(pid_t process, const CpuList& from, const CpuList& to);
+
 /// A CpuList in the kernel's form.
 class CpuMask {
  public:
   explicit CpuMask(const CpuList& cpus);
   /// Safe between vfork and exec. If the processors have been taken from the job meanwhile, it stays unbound.
-  void bind_caller() const { ::sched_setaffinity(0, sets_.size() * sizeof(cpu_set_t), sets_.data()); }
+  void bind_caller() const { bind(0); }
+  void bind(pid_t thread) const { ::sched_setaffinity(thread, sets_.size() * sizeof(cpu_set_t), sets_.data()); }
 
  private:
   std::vector<cpu_set_t> sets_;

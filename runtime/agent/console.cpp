@@ -1,9 +1,8 @@
 #include "runtime/agent/console.hpp"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 
-#include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace encore::agent {
 namespace {
@@ -15,11 +14,6 @@ bool streams_are_one() {
          out.st_ino == err.st_ino;
 }
 
-Descriptor checked(int descriptor) {
-  if (descriptor < 0) fail_system("cannot open a rank's standard streams");
-  return Descriptor(descriptor);
-}
-
 }  // namespace
 
 Console::Console(EventLoop& loop, bool tags_output) : tags_output_(tags_output), in_(loop), out_(loop, STDOUT_FILENO) {
@@ -28,13 +22,9 @@ Console::Console(EventLoop& loop, bool tags_output) : tags_output_(tags_output),
 
 std::string Console::tag_of(int rank) const { return tags_output_ ? text("[", rank, "] ") : ""; }
 
-std::array<Descriptor, 3> Console::open(int rank, Output::Writer writer, Descriptor out) {
-  Descriptor in = rank == 0 ? in_.open() : checked(::open("/dev/null", O_RDONLY | O_CLOEXEC));
-  // One pipe for both keeps a rank's own lines in the order in which it wrote them.
-  const bool shares_pipe = !out && !separate_err_;
-  if (!out) out = out_.open(writer, tag_of(rank));
-  Descriptor error = shares_pipe ? checked(::fcntl(out.get(), F_DUPFD_CLOEXEC, 0)) : err().open(writer, tag_of(rank));
-  return {std::move(in), std::move(out), std::move(error)};
+void Console::open(int rank, Output::Writer writer, OutputEnds readers) {
+  if (readers.out) out_.adopt(writer, tag_of(rank), std::move(readers.out));
+  if (readers.err) err().adopt(writer, tag_of(rank), std::move(readers.err));
 }
 
 void Console::catch_up(Output::Writer writer) {

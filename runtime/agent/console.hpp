@@ -1,13 +1,13 @@
 // mpirun's standard streams, as the ranks share them.
 #pragma once
 
-#include <array>
 #include <optional>
 #include <string>
 
 #include "runtime/agent/event_loop.hpp"
 #include "runtime/agent/input.hpp"
 #include "runtime/agent/output.hpp"
+#include "runtime/agent/streams.hpp"
 
 namespace encore::agent {
 
@@ -17,12 +17,13 @@ class Console {
  public:
   Console(EventLoop& loop, bool tags_output);
 
-  /// The stdin, stdout and stderr for a new process of `rank`. `out` is its stdout, if it is given.
-  std::array<Descriptor, 3> open(int rank, Output::Writer writer, Descriptor out = {});
+  /// Takes those that are set.
+  void open(int rank, Output::Writer writer, OutputEnds readers);
   /// A stdout that serves all processes of `rank`, so that one can finish another's line.
   Descriptor open_lasting_stdout(int rank) { return out_.open(Output::Writer{-2 - rank}, tag_of(rank)); }
-  /// The stdin for a new process of rank 0 on another node.
+  /// The stdin for a new process of rank 0.
   Descriptor open_input() { return in_.open(); }
+  void feed_input(Descriptor pipe) { in_.feed(std::move(pipe)); }
   /// Takes what a process on another node has written.
   void feed(int rank, Output::Writer writer, Stream stream, std::string_view bytes) {
     (stream == Stream::out ? out_ : err()).feed(writer, tag_of(rank), bytes);

@@ -17,6 +17,12 @@ Pipe open_pipe() {
   return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
+Descriptor open_empty_input() {
+  Descriptor input(::open("/dev/null", O_RDONLY | O_CLOEXEC));
+  if (!input) fail_system("cannot open /dev/null");
+  return input;
+}
+
 void make_nonblocking(const Descriptor& file) {
   if (::fcntl(file.get(), F_SETFL, O_NONBLOCK) != 0) fail_system("cannot set up a pipe");
 }
@@ -57,13 +63,15 @@ rlimit raise_open_files(rlim_t needed, const std::string& purpose) {
   return inherited;
 }
 
-rlimit reserve_descriptors(int ranks, bool holds_output) {
+rlimit reserve_descriptors(int ranks, int spares, bool holds_output) {
   // Three checkpoint buffers, two output pipes, a socket, a life sign, a pidfd and a lifeline's two ends; behind a
   // wrapper, the last three twice. Held output takes another pipe's two ends and a file.
   const rlim_t per_rank = holds_output ? 13 : 10;
   const rlim_t per_wrapped_rank = per_rank + 3;
-  constexpr rlim_t for_the_agent = 48;
-  const rlimit inherited = raise_open_files(for_the_agent + per_rank * ranks, text(ranks, " ranks"));
+  constexpr rlim_t per_spare = 7;  // three pipes, a socket, a pidfd and a lifeline
+  const rlim_t for_the_agent = 48 + per_spare * spares;
+  const rlimit inherited = raise_open_files(for_the_agent + per_rank * ranks,
+                                            text(ranks, " ranks", spares != 0 ? text(" and ", spares, " spares") : ""));
   // Once there are threads, each growth of the kernel's table waits milliseconds for an RCU grace period.
   const rlim_t most = std::min(for_the_agent + per_wrapped_rank * ranks, inherited.rlim_max);
   const Descriptor highest(::fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, static_cast<int>(most - 1)));

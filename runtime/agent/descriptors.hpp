@@ -19,6 +19,8 @@ struct Pipe {
 };
 
 Pipe open_pipe();
+/// /dev/null
+Descriptor open_empty_input();
 void make_nonblocking(const Descriptor& file);
 
 /// Reads at most `most` bytes of a pipe that does not block into `room`. Nothing at its end, and no bytes if none wait.
@@ -34,6 +36,6 @@ void occupy_standard_streams();
 rlimit raise_open_files(rlim_t needed, const std::string& purpose);
 /// Makes room for a job of `ranks`, or says what the limit must be. Returns the limit as it was, for the ranks.
 /// Call it before any thread is started.
-rlimit reserve_descriptors(int ranks, bool holds_output);
+rlimit reserve_descriptors(int ranks, int spares, bool holds_output);
 
 }  // namespace encore::agent

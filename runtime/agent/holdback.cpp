@@ -36,15 +36,12 @@ void Holdback::end_process(int rank) {
   pump(lanes_[rank]);
 }
 
-Descriptor Holdback::open(int rank) {
+void Holdback::open(int rank, Descriptor reader) {
   begin_process(rank);
   Lane& lane = lanes_[rank];
   lane.is_fed = false;
-  Pipe pipe = open_pipe();
-  make_nonblocking(pipe.reader);
-  lane.in = std::move(pipe.reader);
+  lane.in = std::move(reader);
   pump(lane);
-  return std::move(pipe.writer);
 }
 
 Descriptor Holdback::open_for_marks(int rank) const {

@@ -18,8 +18,8 @@ class Holdback {
 
   Holdback(EventLoop& loop, Console& console, EpochSource epoch, int ranks, std::string_view secret);
 
-  /// The stdout of the rank's next process. What its last one wrote since the last commit is dropped.
-  Descriptor open(int rank);
+  /// Takes the stdout of the rank's next process. What its last one wrote since the last commit is dropped.
+  void open(int rank, Descriptor reader);
   /// The same for a process on another node, whose stdout is given to feed().
   void begin_process(int rank);
   void feed(int rank, std::string_view bytes);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 
@@ -45,20 +46,33 @@ Input::Input(EventLoop& loop)
 
 Descriptor Input::open() {
   if (!source_) {
-    if (file_start_ >= 0) ::lseek(STDIN_FILENO, file_start_, SEEK_SET);
+    rewind();
     return copy_of_stdin();
   }
+  Pipe pipe = open_pipe();
+  feed(std::move(pipe.writer));
+  return std::move(pipe.reader);
+}
+
+void Input::feed(Descriptor pipe) {
+  rewind();
+  make_nonblocking(pipe);
+  pipe_ = std::move(pipe);
+  advance();
+}
+
+void Input::rewind() {
   if (is_cut_) {
     fail(ErrorClass::other, "it needs its standard input again, and at most ", replay_limit_bytes >> 20,
          " MiB of a pipe or terminal is kept; redirect the input from a file, which has no limit");
   }
-  Pipe pipe = open_pipe();
-  make_nonblocking(pipe.writer);
   watch_.reset();
-  pipe_ = std::move(pipe.writer);
+  pipe_ = {};
   sent_ = 0;
-  advance();
-  return std::move(pipe.reader);
+  if (source_) return;
+  if (file_start_ >= 0) ::lseek(STDIN_FILENO, file_start_, SEEK_SET);
+  bytes_.clear();
+  is_at_end_ = false;
 }
 
 /// More is read only when the rank's pipe has taken all that came before.
@@ -77,7 +91,21 @@ void Input::advance() {
     }
   }
   if (is_at_end_) pipe_ = {};
-  if (pipe_) watch_.emplace(loop_, source_.get(), [this] { read_more(); });
+  if (!pipe_) return;
+  if (source_) {
+    watch_.emplace(loop_, source_.get(), [this] { read_more(); });
+  } else {
+    const Handler go_on = [this] { read_file(); };  // a file cannot be watched, and is always ready
+    watch_.emplace(loop_, pipe_.get(), go_on, Readiness::writable);
+  }
+}
+
+void Input::read_file() {
+  bytes_.resize(64 << 10);
+  bytes_.resize(std::max<ssize_t>(::read(STDIN_FILENO, bytes_.data(), bytes_.size()), 0));
+  is_at_end_ = bytes_.empty();
+  sent_ = 0;
+  advance();
 }
 
 void Input::read_more() {

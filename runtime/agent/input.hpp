@@ -20,12 +20,16 @@ class Input {
 
   /// Returns the standard input for a new process of rank 0. Throws if its beginning is no longer known.
   Descriptor open();
+  /// The same for a process that runs already: takes the writing end of its stdin.
+  void feed(Descriptor pipe);
   /// What has come so far from a pipe, socket or terminal.
   [[nodiscard]] const std::string& kept() const { return bytes_; }
 
  private:
+  void rewind();
   void advance();
   void read_more();
+  void read_file();
 
   EventLoop& loop_;
   Descriptor source_;  // unset if the rank reads our stdin directly

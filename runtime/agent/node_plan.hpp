@@ -25,6 +25,7 @@ struct JobPlan {
   std::optional<std::chrono::milliseconds> hang_timeout;
   /// Only if another launcher has started the ranks: how long they may take to come.
   std::optional<std::chrono::milliseconds> wait_for_guests;
+  int spares = 0;  // on each node, of each section
 };
 
 /// Nodes may share their processors, as containers on one machine do. Their ranks are then placed together.
@@ -71,6 +72,7 @@ struct Order {
     spend,          // lets ranks pass tripwire `value`
     dismiss_all,    // kills whatever the ranks have left running, and closes their output
     see_off,        // has ranks that another launcher started exit with status `value`
+    keep_spares,    // from now on
   };
 
   Kind kind = Kind::spawn;

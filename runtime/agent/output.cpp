@@ -29,12 +29,16 @@ Output::Output(EventLoop& loop, int stream)
 Descriptor Output::open(Writer writer, std::string tag) {
   Pipe pipe = open_pipe();
   make_nonblocking(pipe.reader);
+  adopt(writer, std::move(tag), std::move(pipe.reader));
+  return std::move(pipe.writer);
+}
+
+void Output::adopt(Writer writer, std::string tag, Descriptor reader) {
   Source& source = sources_.emplace_back();
   source.writer = writer;
   source.tag = std::move(tag);
-  source.pipe = std::move(pipe.reader);
+  source.pipe = std::move(reader);
   regulate();
-  return std::move(pipe.writer);
 }
 
 void Output::feed(Writer writer, std::string tag, std::string_view bytes) {

@@ -24,6 +24,8 @@ class Output {
 
   /// Returns the end of a pipe for the writer. `tag` goes before each of its lines.
   Descriptor open(Writer writer, std::string tag);
+  /// The same for a pipe that exists, and whose reading end does not block.
+  void adopt(Writer writer, std::string tag, Descriptor reader);
   /// Takes bytes of a writer that has no pipe here. The caller should stop bringing more while the sink is full.
   void feed(Writer writer, std::string tag, std::string_view bytes);
   /// Takes what the writer's pipes hold now, even if the reader is behind.

@@ -26,7 +26,11 @@ Ending as_from_a_wrapper(Ending ending) {
 }  // namespace
 
 RankProcess::RankProcess(EventLoop& loop, const Doorbell& hints, const SpawnRequest& request)
-    : loop_(loop), hints_(hints), pid_(spawn(request, *lifeline_)), child_(ProcessHandle::open(pid_)) {
+    : loop_(loop),
+      hints_(hints),
+      cpus_(request.cpus),
+      pid_(spawn(request, *lifeline_)),
+      child_(ProcessHandle::open(pid_)) {
   invariant(pid_ > 1 && child_.has_value(), "a child exists until it is reaped");
   child_watch_.emplace(loop_, child_->descriptor(), [this] { on_child_gone(); });
 }
@@ -50,6 +54,13 @@ bool RankProcess::adopt(pid_t pid, Descriptor life_sign) {
   // The hint also lets us read the true status before the wrapper reaps it.
   if (inner_) watch_closely();
   return true;
+}
+
+void RankProcess::move_to(const CpuList& cpus) {
+  if (cpus == cpus_) return;
+  move_threads(pid_, cpus_, cpus);
+  if (inner_) move_threads(inner_->pid(), cpus_, cpus);
+  cpus_ = cpus;
 }
 
 void RankProcess::watch_closely() {

@@ -22,6 +22,8 @@ class RankProcess {
 
   /// `pid` has called MPI_Init for this rank. Returns false if it has gone again.
   bool adopt(pid_t pid, Descriptor life_sign);
+  /// Binds the child and the MPI process anew, if they were started on other processors.
+  void move_to(const CpuList& cpus);
   /// Starts watching the life sign, which is worth a thread only if the job can recover.
   void watch_closely();
   /// Looks whether the doorbell rang for this rank.
@@ -53,6 +55,7 @@ class RankProcess {
   EventLoop& loop_;
   const Doorbell& hints_;
   std::optional<Lifeline> lifeline_{std::in_place};
+  CpuList cpus_;
   pid_t pid_;
   std::optional<ProcessHandle> child_;
   std::optional<Watch> child_watch_;

@@ -6,9 +6,10 @@ void Terminal::hold_output(Holdback::EpochSource epoch, std::string_view secret)
   holdback_.emplace(loop_, console_, std::move(epoch), static_cast<int>(processes_.size()), secret);
 }
 
-std::array<Descriptor, 3> Terminal::open(int rank) {
+void Terminal::open(int rank, OutputEnds readers) {
   ++processes_[rank];
-  return console_.open(rank, writer(rank), holdback_ ? holdback_->open(rank) : Descriptor());
+  if (holdback_) holdback_->open(rank, std::exchange(readers.out, {}));
+  console_.open(rank, writer(rank), std::move(readers));
 }
 
 Descriptor Terminal::open_for_marks(int rank) const {

@@ -19,7 +19,10 @@ class Terminal final : public Streams {
   /// --output=committed. No process may have been opened.
   void hold_output(Holdback::EpochSource epoch, std::string_view secret);
 
-  std::array<Descriptor, 3> open(int rank) override;
+  [[nodiscard]] bool merges_streams() const override { return !holdback_ && console_.has_one_stream(); }
+  void open(int rank, OutputEnds readers) override;
+  Descriptor open_input() override { return console_.open_input(); }
+  void feed_input(Descriptor pipe) override { console_.feed_input(std::move(pipe)); }
   [[nodiscard]] Descriptor open_for_marks(int rank) const override;
   void catch_up(int rank) override { console_.catch_up(writer(rank)); }
   void close(int rank) override { console_.close(writer(rank)); }
@@ -29,8 +32,6 @@ class Terminal final : public Streams {
   void open_relayed(int rank);
   void feed(int rank, Stream stream, std::string_view bytes);
   void close_relayed(int rank);
-  /// Whether a process's two streams may as well be one pipe, which keeps its lines in order.
-  [[nodiscard]] bool merges_streams() const { return !holdback_ && console_.has_one_stream(); }
 
   Console& console() { return console_; }
   /// Null unless output is held.

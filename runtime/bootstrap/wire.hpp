@@ -29,6 +29,9 @@ enum class FrameType : std::uint16_t {
             // says so the probes and a pipe for output marks
   refusal,  // the reason
   notice,
+  // A spare's hello has a ticket of its own, and no file. It is answered by the second of these, or by both.
+  stand_by,  // files: the directory
+  call_up,   // the ticket of a rank
 };
 
 std::string encode(const Seat& seat);

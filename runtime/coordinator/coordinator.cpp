@@ -186,6 +186,11 @@ void Coordinator::cannot_spawn(int rank, int status, const std::string& reason) 
   may_spawn_ = false;
 }
 
+/// Not at the launch: only now is it known that the program stops in MPI_Init, and that its ranks can be replaced.
+void Coordinator::keep_spares() {
+  if (job_.spares != 0 && !std::exchange(keeps_spares_, true)) nodes_->give({Order::Kind::keep_spares});
+}
+
 void Coordinator::record(const protocol::Incident& incident) {
   const auto now = Clock::now();
   const auto began = std::exchange(incident_start_, std::nullopt).value_or(now);
@@ -196,10 +201,12 @@ void Coordinator::record(const protocol::Incident& incident) {
 
 void Coordinator::connected(int rank, bool was_revoked) {
   if (processes_[rank] > 1) injector_.pass_step(protocol::steps::respawn_connected);
+  if (job_.recovery.mode == protocol::RecoveryMode::stages) keep_spares();
   recovery_.connected(rank, was_revoked);
 }
 
 void Coordinator::notified(int rank, const protocol::Notice& notice) {
+  if (notice.kind == protocol::NoticeKind::resilient) keep_spares();
   if (notice.kind == protocol::NoticeKind::tripped) injector_.tripped(notice.value);
   if (notice.kind == protocol::NoticeKind::prologue_communicated && trace_) trace_->note_communicating_prologue();
   if (notice.kind == protocol::NoticeKind::stopping && disk_) disk_->note_stopping();

@@ -43,6 +43,7 @@ class Coordinator : private agent::Nodes::Observer {
   void let_output_go();
   void carry_out(const protocol::Action& action);
   void spawn(int rank);
+  void keep_spares();
   void record(const protocol::Incident& incident);
   void on_signal(int signal);
   void stop(int signal);
@@ -80,6 +81,7 @@ class Coordinator : private agent::Nodes::Observer {
   bool is_in_a_hurry_ = false;  // told to stop or out of time, so a stalled reader of our output is not waited for
   std::vector<int> processes_;  // by rank: how many it has had
   bool may_spawn_ = true;
+  bool keeps_spares_ = false;
   bool is_falling_back_ = false;
   bool has_news_ = false;  // for recovery_, from carrying out its own actions
 };

@@ -45,6 +45,7 @@ struct Job {
   std::chrono::milliseconds grace{3000};  // from a forwarded SIGINT or SIGTERM to SIGKILL
   protocol::RecoveryPolicy recovery;
   std::optional<std::chrono::milliseconds> hang_timeout;
+  int spares = 0;
   std::vector<Injection> injections;
   runtime::Pace pace{};
   DiskOptions disk;

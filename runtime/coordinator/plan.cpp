@@ -84,7 +84,8 @@ agent::Command plan_section(const Job& job, const Section& section) {
   variables.merge(Variables(job.variables));
   variables.merge(own_variables());
   // The agent sets these for each process; ours are those of an enclosing job.
-  for (const Setting& setting : {settings::rank, settings::size, settings::agent}) variables.erase(setting.name);
+  for (const Setting& setting : {settings::rank, settings::size, settings::agent, settings::spare})
+    variables.erase(setting.name);
 
   command.path = find_program(section.command.front(), variables, command.directory);
   if (command.directory.empty() && !job.hosts.names.empty()) command.directory = absolute_directory(".");
@@ -102,6 +103,7 @@ agent::JobPlan plan_job(const Job& job) {
   plan.holds_output = job.holds_output;
   plan.hang_timeout = job.hang_timeout;
   if (job.guest_program) plan.wait_for_guests = job.hosts.launch_timeout;
+  plan.spares = job.spares;
   for (const Section& section : job.sections) {
     plan.sections.insert(plan.sections.end(), section.ranks, static_cast<int>(plan.commands.size()));
     plan.commands.push_back(plan_section(job, section));

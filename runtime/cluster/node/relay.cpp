@@ -22,21 +22,12 @@ Descriptor opened(int descriptor) {
 
 }  // namespace
 
-std::array<Descriptor, 3> Relay::open(int rank) {
+void Relay::open(int rank, agent::OutputEnds readers) {
   line_.send(Opened{rank});
   Outlets& outlets = open_[rank];
-  Descriptor in = rank == 0 ? open_input() : opened(::open("/dev/null", O_RDONLY | O_CLOEXEC));
-  Descriptor out = open_outlet(outlets[0]);
-  Descriptor err = merges_streams_ ? opened(::fcntl(out.get(), F_DUPFD_CLOEXEC, 0)) : open_outlet(outlets[1]);
-  return {std::move(in), std::move(out), std::move(err)};
-}
-
-Descriptor Relay::open_outlet(Outlet& outlet) {
-  agent::Pipe pipe = agent::open_pipe();
-  agent::make_nonblocking(pipe.reader);
-  outlet.pipe = std::move(pipe.reader);
+  outlets[0].pipe = std::move(readers.out);
+  outlets[1].pipe = std::move(readers.err);
   regulate();
-  return std::move(pipe.writer);
 }
 
 Descriptor Relay::open_for_marks(int rank) const {
@@ -109,28 +100,32 @@ void Relay::regulate() {
 
 Descriptor Relay::open_input() {
   agent::Pipe pipe = agent::open_pipe();
-  agent::make_nonblocking(pipe.writer);
-  input_watch_.reset();
-  input_ = std::move(pipe.writer);
-  unfed_.clear();
-  feed_input();
+  feed_input(std::move(pipe.writer));
   return std::move(pipe.reader);
+}
+
+void Relay::feed_input(Descriptor pipe) {
+  agent::make_nonblocking(pipe);
+  input_watch_.reset();
+  input_ = std::move(pipe);
+  unfed_.clear();
+  write_input();
 }
 
 void Relay::take(const InputBytes& input) {
   if (input.bytes.empty()) input_ = {};
   unfed_ = input.bytes;
-  feed_input();
+  write_input();
 }
 
-void Relay::feed_input() {
+void Relay::write_input() {
   input_watch_.reset();
   while (input_ && !unfed_.empty()) {
     const ssize_t written = ::write(input_.get(), unfed_.data(), unfed_.size());
     if (written >= 0) {
       unfed_.erase(0, written);
     } else if (errno == EAGAIN) {
-      const agent::Handler go_on = [this] { feed_input(); };
+      const agent::Handler go_on = [this] { write_input(); };
       input_watch_.emplace(loop_, input_.get(), go_on, agent::Readiness::writable);
       return;
     } else if (errno != EINTR) {

@@ -16,7 +16,10 @@ class Relay final : public agent::Streams {
   Relay(agent::EventLoop& loop, Uplink& line, const Briefing& briefing)
       : loop_(loop), line_(line), merges_streams_(briefing.merges_streams), is_held_(briefing.job.holds_output) {}
 
-  std::array<Descriptor, 3> open(int rank) override;
+  [[nodiscard]] bool merges_streams() const override { return merges_streams_; }
+  void open(int rank, agent::OutputEnds readers) override;
+  Descriptor open_input() override;
+  void feed_input(Descriptor pipe) override;
   [[nodiscard]] Descriptor open_for_marks(int rank) const override;
   void catch_up(int rank) override;
   void close(int rank) override;
@@ -35,12 +38,10 @@ class Relay final : public agent::Streams {
   };
   using Outlets = std::array<Outlet, 2>;  // by agent::Stream
 
-  Descriptor open_outlet(Outlet& outlet);
-  Descriptor open_input();
   std::size_t pass_on(int rank, agent::Stream stream, std::size_t most);
   void on_readable(int rank, agent::Stream stream);
   void regulate();
-  void feed_input();
+  void write_input();
   [[nodiscard]] bool has_room() const;
 
   agent::EventLoop& loop_;
