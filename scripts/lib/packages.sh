@@ -62,3 +62,11 @@ need_daemon_packages() {
   ((${#missing[@]} == 0)) ||
     echo "${0##*/}: some tests need ${missing[*]}; install these yourself, since that starts their daemons" >&2
 }
+
+# Installs package $2 from conda-forge in the prefix $1, unless that has the file $3.
+need_conda_package() {
+  [[ ! -e $1/$3 ]] || return 0
+  command -v micromamba >/dev/null || die "this needs $2, which micromamba would install, and there is no micromamba"
+  micromamba create --quiet --yes --prefix "$1" --override-channels --channel conda-forge "$2" >&2 ||
+    die "could not install $2"
+}

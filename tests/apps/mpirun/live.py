@@ -56,6 +56,9 @@ class Live:
     def expect(self, ending):
         return read_until(self.process.stdout.fileno(), ending.encode())
 
+    def expect_error(self, ending):
+        return read_until(self.process.stderr.fileno(), ending.encode())
+
     def pids(self, count):
         """Reads `count` lines that begin "rank R pid P", and returns the pids by rank."""
         found = {}

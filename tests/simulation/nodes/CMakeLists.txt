@@ -27,3 +27,5 @@ set_target_properties(node_simulator node_simulator_real PROPERTIES UNITY_BUILD 
 if(NOT ENCORE_SANITIZE)
   target_compile_options(node_simulator_real PUBLIC -O1 -g0)
 endif()
+
+encore_python_test(simulation_nodes test_nodes.py TIMEOUT 3600 LABELS soak)
