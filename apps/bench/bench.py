@@ -11,10 +11,10 @@ import comparison
 import data
 import heat_overhead
 import kokkos
-import network
 import node_recovery
 import resilience
 import storm
+import two_nodes
 from libraries import CORES, ISOLATE, BenchError, Library, at_prefix, debian_peers, output_of
 
 PARTS = ["messages", "checkpoint", "data", "kokkos", "recovery", "node-recovery", "storm", "memory", "network"]
@@ -89,7 +89,7 @@ def run(options: argparse.Namespace) -> None:
         if "memory" in options.only:
             resilience.show_memory(encore, ranks=4 if options.quick else 64)
         if "network" in options.only:
-            network.show(encore, peers, rounds, batch_ms)
+            two_nodes.show(encore, peers, rounds, batch_ms)
 
 
 if __name__ == "__main__":

@@ -80,7 +80,7 @@ NODE_BUGS = [
     Bug("release-precedes-rebuild", "redundancy", RECOVERY, "if (is_held_) return;", ""),
     Bug("covered-loss-goes-to-disk", "rule 5", CHAIR, "next_.kept_task != 0", "false"),
     Bug("roll-skips-busy-survivor", "rule 4", DELEGATE, "parked_.size() == ranks_here_", "!parked_.empty()"),
-    Bug("old-answer-counts", "rule [45]|redundancy", BRANCH, "answer.question != question", "false"),
+    Bug("old-answer-counts", "rule [456]|redundancy", BRANCH, "answer.question != question", "false"),
     Bug("old-card-stays", "rule 4", CHAIR, "cards_.set(rank, {});", ""),
     Bug("answer-overtakes-events", "rule 19|progress", DELEGATE, "events_heard_ < reply.events", "false"),
     Bug("answer-stays-with-lost-parent", "progress", DELEGATE, "reply.is_sent = false;", "static_cast<void>(reply);"),

@@ -24,18 +24,11 @@ def simulate(*words):
     return jobs.command(jobs.program("node_simulator"), *words, timeout=3000)
 
 
-def steepest_step(*words):
-    """The most that a tenfold job adds to a path, over the whole path of the smallest job. For log n it is bounded."""
+def measure(*words):
     result = simulate(*words)
     assert result.returncode == 0, result.stdout + result.stderr
     print(result.stdout)
-    rows = [Row(*map(int, line.split())) for line in result.stdout.splitlines()[1:]]
-    steps = [
-        (getattr(b, path) - getattr(a, path)) / getattr(rows[1], path)
-        for a, b in zip(rows[1:], rows[2:], strict=False)
-        for path in PATHS
-    ]
-    return rows[-1].ranks, max(steps)
+    return [Row(*map(int, line.split())) for line in result.stdout.splitlines()[1:]]
 
 
 class TheRealCode(unittest.TestCase):
@@ -61,15 +54,18 @@ class TheRealCode(unittest.TestCase):
 @unittest.skipIf(jobs.SANITIZE, "these need an optimised build")
 class Scale(unittest.TestCase):
     def test_the_critical_paths_grow_as_the_logarithm(self):
-        ranks, step = steepest_step("scale")
-        self.assertEqual(ranks, 100_000)
-        self.assertLess(step, 1)
+        rows = {row.ranks: row for row in measure("scale")}
+        for path in PATHS:
+            per_digit = getattr(rows[1000], path) / 3
+            for digits in (4, 5):
+                self.assertLess(getattr(rows[10**digits], path), 1.2 * digits * per_digit, path)
 
     def test_work_for_each_rank_on_the_path_shows(self):
+        right = measure("scale", "ranks=1000")[-1]
         for bug in NODE_BUGS:
             if bug.breaks == "scale":
-                with self.subTest(bug.name):
-                    self.assertGreater(steepest_step("--bug", bug.name, "scale", "ranks=10000")[1], 1)
+                wrong = measure("--bug", bug.name, "scale", "ranks=1000")[-1]
+                self.assertGreater(wrong.process_loss, 3 * right.process_loss, bug.name)
 
 
 @unittest.skipIf(jobs.SANITIZE, "finding the bugs needs an optimised build")

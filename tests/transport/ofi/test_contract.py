@@ -17,7 +17,7 @@ class Calls(unittest.TestCase):
     def passes(self, name, ranks, cases):
         job = jobs.mpirun("-n", ranks, jobs.program(name), f"--gtest_filter={cases}", env=FORCED, timeout=180)
         self.assertEqual(job.status, 0, job.stdout + job.stderr)
-        self.assertRegex(job.stdout, r"PASSED.* [1-9]\d* tests")
+        self.assertRegex(job.stdout, r"[1-9]\d* tests passed")
 
     def test_messages(self):
         self.passes("p2p_test", 2, "*")
