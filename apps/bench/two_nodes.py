@@ -23,6 +23,7 @@ HEAD = "10.78.0.1"
 NODES = ["10.78.0.2", "10.78.0.3"]
 SUBNET = "10.78.0.0/24"
 KINDS = ["latency", "rate", "bandwidth", "allreduce"]
+BATCH_FACTOR = 5  # TCP takes tens of milliseconds to find a new connection's rate
 LEAST_TRAFFIC_BYTES = 16 << 20  # the longest messages alone are more than this
 
 
@@ -139,5 +140,5 @@ def show(encore: Library, peers: list[Library], rounds: int, batch_ms: float) ->
             same = encore_on("encore", encore, enter, f"ENCORE_LIBFABRIC={file}", f"ENCORE_PROVIDER={provider}")
             ours = [same, encore_on("encore-system", encore, enter)]
         contenders = ours + others
-        times = measure(contenders, rounds, batch_ms)
+        times = measure(contenders, rounds, BATCH_FACTOR * batch_ms)
     tabulate(times, [contender.name for contender in contenders], mpich.name if mpich else None)

@@ -10,7 +10,10 @@
 namespace encore::ofi {
 namespace {
 
-constexpr int posted_receives = 48;
+// A provider fills its receives in turn, so few of them stay in the cache. Each peer that is met adds some.
+constexpr std::size_t least_receives = 4;
+constexpr std::size_t receives_per_peer = 2;
+constexpr std::size_t most_receives = 48;
 // Parcels that wait for slow or dead peers. Past the total a link may still have one, so no peer holds up another.
 constexpr std::size_t link_held_bytes = std::size_t{512} << 10;
 constexpr std::size_t total_held_bytes = std::size_t{8} << 20;
@@ -31,7 +34,12 @@ Links::Links(Station& station, Parcels& parcels, Troubles& troubles, const Ident
       max_payload_bytes_(std::min(Parcels::max_payload_bytes, station.provider->limits().message_bytes - sizeof(Head))),
       probe_after_(directory_.network().patience / 4) {
   station.seal.set_key(directory_.network().key);
-  for (int i = 0; i < posted_receives; ++i) add_receive();
+  stock_receives();
+}
+
+void Links::stock_receives() {
+  const std::size_t wanted = std::min(least_receives + receives_per_peer * acquaintances_.size(), most_receives);
+  for (; receives_for_peers_ < wanted; ++receives_for_peers_) add_receive();
 }
 
 Links::Link& Links::link_to(ProcessId peer) {
@@ -47,6 +55,7 @@ void Links::prove(Link& link) {
   link.backoff.hasten();
   const Acquaintance met{directory_.place(link.peer).node, directory_.card(link.peer).serial};
   if (std::exchange(acquaintances_[link.peer], met).serial == met.serial && met.serial != 0) return;
+  stock_receives();
   has_unmarked_sockets_ = links_.size() > promptly_marked_links;
   if (!has_unmarked_sockets_) keep_watched_from_children(port_.descriptor());
 }

@@ -125,6 +125,7 @@ class Links {
 
   Link& link_to(ProcessId peer);
   void prove(Link& link);
+  void stock_receives();
 
   // links.cpp: outward, and what concerns both ways.
   void stamp(const Link& link, Parcel& parcel) const;
@@ -163,6 +164,7 @@ class Links {
   std::vector<Parcel*> early_;     // of a generation that has yet to begin here
   std::vector<Parcel*> unposted_;  // receives that the provider had no room for
   std::unordered_map<ProcessId, Acquaintance> acquaintances_;
+  std::size_t receives_for_peers_ = 0;
   std::size_t receives_for_strangers_ = 0;
   std::size_t held_bytes_ = 0;
   std::size_t in_flight_ = 0;
