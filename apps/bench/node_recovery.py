@@ -40,7 +40,8 @@ def show(encore: Library, rounds: int, quick: bool) -> None:
                 figures = (statistics.median(times), min(times), max(times))
                 print(f"{label:56}" + "".join(f"{figure:10.2f}" for figure in figures) + f"{len(times):10}")
 
-            for spares in ([], ["--spares", "1"]):
+            no_spares: list[str] = []
+            for spares in (no_spares, ["--spares", "1"]):
                 show_row(" ".join(["a process", *spares]), run(spares, "rank", 0, 3 * rounds))
                 for more in [spares] if quick else [spares, [*spares, "--spare-hosts", spare_host]]:
                     # Each loss has a job of its own, so that it is the loss of one node in four.
