@@ -32,7 +32,10 @@ mpi::Wiring wire_up(runtime::Membership& membership) {
           .generation = seat.generation,
           .has_own_core = seat.has_own_core,
           .is_network_forced = transport::is_network_forced(),
-          .station = std::move(station)};
+          .station = std::move(station),
+          .blame = [&membership](ProcessId peer) {
+            membership.tell({protocol::NoticeKind::unreachable, membership.directory().place(peer).node});
+          }};
 }
 
 }  // namespace

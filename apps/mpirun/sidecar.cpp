@@ -33,7 +33,7 @@ coordinator::Job job_of_options(std::vector<std::string> words) try {
   }
   words.insert(words.begin(), "--host=localhost");
   words.emplace_back();  // it stands for the program, and no option takes it for a value
-  const coordinator::Job job = parse_command_line(words).job;
+  coordinator::Job job = parse_command_line(words).job;
   const std::vector<std::string>& command = job.sections.front().command;
   if (command.size() != 1 || job.sections.size() != 1) {
     fail(ErrorClass::arg, "'", printable(command.front()), "' is not an option");

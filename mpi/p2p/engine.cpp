@@ -9,7 +9,7 @@ namespace {
 
 std::unique_ptr<Remote> remote_for(Wiring& wiring, shm::Mailbox& mailbox) {
   if (!wiring.station) return nullptr;
-  const ofi::Identity identity{wiring.directory, wiring.self, wiring.generation, wiring.news};
+  const ofi::Identity identity{wiring.directory, wiring.self, wiring.generation, wiring.news, wiring.blame};
   return std::make_unique<Remote>(std::move(*wiring.station), identity, mailbox);
 }
 

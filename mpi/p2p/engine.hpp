@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -52,8 +53,9 @@ struct Wiring {
   int slot;
   Generation generation;
   bool has_own_core;
-  bool is_network_forced;               // all other processes count as remote
-  std::optional<ofi::Station> station;  // needed if any ever can
+  bool is_network_forced;                // all other processes count as remote
+  std::optional<ofi::Station> station;   // needed if any ever can
+  std::function<void(ProcessId)> blame;  // for a peer that the network cannot reach
 };
 
 class Engine {

@@ -21,6 +21,7 @@ enum class NoticeKind : std::uint8_t {
   stopping,               // it has committed an epoch since the board asked for a stop, and waits to be killed
   card,                   // from MPI_Init, if it uses the network; text: its address there
   voted,                  // on one of several nodes, it was the last to vote
+  unreachable,            // it has long got no answer from another node, and kills itself next; value: the node
 };
 
 struct Notice {

@@ -43,6 +43,7 @@ void Recovery::notified(int rank, const Notice& notice) {
     case NoticeKind::resilient: any_used_stages_ = true; break;
     case NoticeKind::card:
     case NoticeKind::voted:
+    case NoticeKind::unreachable:
     case NoticeKind::tripped: break;
     case NoticeKind::checkpoint_refused: say("checkpoint failed: " + notice.text); break;
     case NoticeKind::prologue_communicated:

@@ -29,6 +29,7 @@ struct Identity {
   ProcessId self;
   Generation generation;
   const std::atomic<std::uint32_t>& news;  // the newest generation that this node knows of
+  std::function<void(ProcessId)> blame;    // see Troubles; any thread may call it
 };
 
 class Links {

@@ -37,7 +37,7 @@ void await(std::span<pollfd> watched, Clock::duration pause) {
 Network::Network(Station station, const Identity& identity, shm::Mailbox& mailbox)
     : parcels_(*station.port),
       station_(std::move(station)),
-      troubles_(identity.self, identity.directory.network().patience),
+      troubles_(identity.self, identity.directory.network().patience, identity.blame),
       links_(station_, parcels_, troubles_, identity),
       bulk_(station_, troubles_, identity),
       mailbox_(mailbox),

@@ -21,6 +21,7 @@ void Troubles::age(Clock::duration time) {
     if ((trouble.age += time) < patience_) continue;
     log_line(text("encore: rank ", self_, " has lost touch with rank ", key.first, " (", trouble.cause,
                   "), and no recovery began within ", patience_.count(), " ms; it kills itself"));
+    if (key.second != Kind::gap && key.second != Kind::loss) blame_(key.first);
     static_cast<void>(std::raise(SIGKILL));
   }
 }

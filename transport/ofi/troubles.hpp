@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 #include <utility>
@@ -21,7 +22,9 @@ class Troubles {
  public:
   enum class Kind : std::uint8_t { packets_refused, packets_unanswered, bulk_refused, bulk_unanswered, gap, loss };
 
-  Troubles(ProcessId self, std::chrono::milliseconds patience) : self_(self), patience_(patience) {}
+  /// `blame` is told of a peer to which there is no way, so that a replacement would fare no better.
+  Troubles(ProcessId self, std::chrono::milliseconds patience, std::function<void(ProcessId)> blame)
+      : self_(self), patience_(patience), blame_(std::move(blame)) {}
 
   /// A trouble that is known already keeps its age.
   void report(ProcessId peer, Kind kind, std::string cause) { troubles_[{peer, kind}].cause = std::move(cause); }
@@ -42,6 +45,7 @@ class Troubles {
 
   ProcessId self_;
   std::chrono::milliseconds patience_;
+  std::function<void(ProcessId)> blame_;
   std::map<std::pair<ProcessId, Kind>, Trouble> troubles_;
 };
 

@@ -39,6 +39,10 @@ class Cluster final : public agent::Nodes, private agent::NodeFaults, private pr
   }
 
   void launch(std::optional<agent::Probing> probing) override {
+    if (nodes() > 1 && roster().working_nodes().size() == 1 &&
+        hosts_.redundancy.kind != store::Redundancy::Kind::none) {
+      terminal_.say("warning: all ranks are on one node, so only --checkpoint-dir lets a spare host take them over");
+    }
     const Briefing::Tree tree{hosts_.homes, {}, hosts_.fanout, hosts_.node_timeout, hosts_.redundancy};
     muster_.emplace(loop_, lines_, recruits_, hosts_, roster(), secret_,
                     Briefing{job_, tree, std::move(probing), stop_signals_, terminal_.merges_streams(), {}, {}});
@@ -48,7 +52,7 @@ class Cluster final : public agent::Nodes, private agent::NodeFaults, private pr
 
   void report() override {
     if (muster_) muster_->admit();
-    for (int node = 0; node < nodes(); ++node) {
+    for (const int node : lines_.take_stirred()) {
       while (const std::optional<Upward> message = lines_.receive(node)) {
         std::visit([&](const auto& held) { this->take(node, held); }, *message);
       }
@@ -197,7 +201,11 @@ class Cluster final : public agent::Nodes, private agent::NodeFaults, private pr
     if (muster_) muster_->take(node, ready);
   }
   void take(int /*node*/, const Connected& event) { observer_.connected(event.rank, event.was_revoked); }
-  void take(int /*node*/, const Notified& event) { chair_.notified(event.rank, event.notice); }
+  void take(int node, const Notified& event) {
+    const protocol::Notice& notice = event.notice;
+    if (notice.kind != protocol::NoticeKind::unreachable) return chair_.notified(event.rank, notice);
+    if (notice.value != node && notice.value >= 0 && notice.value < nodes()) take(node, Unreachable{notice.value, ""});
+  }
   void take(int /*node*/, const Ended& event) { chair_.ended(event.rank, event.ending); }
   void take(int node, const SpawnFailed& event) {
     observer_.cannot_spawn(event.rank, event.status, text("on ", hosts_.names[node], ": ", event.reason));

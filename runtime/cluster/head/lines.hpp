@@ -1,9 +1,11 @@
-// mpirun's two links to each agent, and when it must take a node for lost.
+// mpirun's two links to each agent, and when it must take a node for lost. A turn of the loop costs nothing for a
+// node that has no news.
 #pragma once
 
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -22,6 +24,8 @@ class Lines {
   /// It is dropped if the node has no line.
   void send(int node, const Downward& message);
   void send_to_all(const Downward& message);
+  /// The nodes for which receive() and check() are due.
+  std::set<int> take_stirred();
   std::optional<Upward> receive(int node);
   /// Answers the node's pings. Call it after receive() has given nothing. Returns why the node is lost, if it is.
   std::optional<std::string> check(int node);
@@ -29,7 +33,7 @@ class Lines {
   void flush(bool has_room);
 
   /// From the next flush on nothing passes, so the node fences itself and is lost, unless this is undone in time.
-  void cut_off(int node, bool is_cut_off) { ends_[node].must_pause = is_cut_off; }
+  void cut_off(int node, bool is_cut_off);
   void hang_up(int node);
   /// Silence counts from now, or with `is_expected` not at all.
   void forgive_silence(bool is_expected);
@@ -49,11 +53,16 @@ class Lines {
     bool is_gone = false;
   };
 
-  void echo(End& end) const;
+  void echo(int node);
+  void set_last_ping(int node, std::optional<agent::Clock::time_point> time);
+  bool flush(int node, bool has_room);
 
   protocol::LeaseTerms terms_;
   std::chrono::milliseconds node_timeout_;
   std::vector<End> ends_;
+  std::set<int> stirred_;
+  std::set<int> unflushed_;
+  std::set<std::pair<agent::Clock::time_point, int>> last_pings_;
   agent::Timer alarm_;
   bool expects_silence_ = false;
 };

@@ -14,6 +14,7 @@ Node::Node(agent::EventLoop& loop, Uplink& line, Gate& gate, Recruits& recruits,
       line_(line),
       recruits_(recruits),
       has_probes_(briefing.probing.has_value()),
+      node_timeout_(briefing.tree.node_timeout),
       signals_(briefing.stop_signals),
       signal_watch_(loop, signals_.descriptor(), [this] { on_signal(); }),
       limit_(loop, [] {}),
@@ -42,7 +43,8 @@ bool Node::run() {
     for (const std::string& said : recruits_.take_lines()) relay_.say(said);
     const bool has_gained_room = mesh_.flush();
     line_.flush();
-    if (has_more || has_gained_room) limit_.start({});
+    pulse_.note_work();
+    limit_.start(has_more || has_gained_room ? std::chrono::milliseconds() : node_timeout_);
     loop_.wait();
   }
   agent_.obey({Order::Kind::dismiss_all});

@@ -39,6 +39,7 @@ class Node {
   Uplink& line_;
   Recruits& recruits_;
   bool has_probes_;
+  std::chrono::milliseconds node_timeout_;
   agent::Signals signals_;
   agent::Watch signal_watch_;
   agent::Timer limit_;

@@ -38,7 +38,7 @@ Pulse::~Pulse() {
 }
 
 void Pulse::start() {
-  started_ = lease_time();
+  last_work_ = started_ = lease_time();
   set_fence(started_ + time_for_first_echo_);
   next_ping_.stop();
   while (!beat()) continue;
@@ -55,10 +55,13 @@ void Pulse::stop() {
   set_fence({});
 }
 
+void Pulse::note_work() { last_work_ = lease_time(); }
+
 /// Returns whether the lease was renewed.
 bool Pulse::beat() {
   if (!next_ping_.is_running()) {
-    link_->send(encode(Ping{lease_time()}));
+    const Time now = lease_time();
+    if (now - last_work_.load() < terms_.longest_stall()) link_->send(encode(Ping{now}));
     next_ping_.start(terms_.ping_period());
   }
   link_->flush();

@@ -26,6 +26,8 @@ class Pulse {
   void start();
   /// Takes the fence away. No rank may run after this.
   void stop();
+  /// Call it in each turn of the agent's loop, and have one within each timeout. If they stop, so do the pings.
+  void note_work();
 
  private:
   using Time = std::chrono::nanoseconds;
@@ -42,6 +44,7 @@ class Pulse {
   agent::Watch doorbell_watch_;
   timer_t fence_{};
   Time started_{};
+  std::atomic<Time> last_work_{};
   std::atomic<bool> must_stop_{false};
   std::thread thread_;
 };

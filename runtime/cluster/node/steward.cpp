@@ -35,7 +35,8 @@ Steward::Steward(agent::EventLoop& loop, Uplink& line, Mesh& mesh, Relay& relay,
       agent_(loop, relay, delegate_, plan_node(invitation, briefing, roster())),
       vault_(store::Vault::create(briefing.tree.redundancy, node_, *this)) {
   if (briefing.probing) agent_.arm(*briefing.probing);
-  show_places();
+  for (int rank = 0; rank < roster().layout().ranks(); ++rank) show_place(rank);
+  show_moves();
 }
 
 void Steward::take(int node, const Frame& frame) {
@@ -77,7 +78,7 @@ void Steward::follow(const protocol::Bulletin& bulletin) {
   agent_.checkpoints().catalog().pinned().store(bulletin.pinned);
   vault_->follow({bulletin.question(protocol::Wave::task), bulletin.kept_task, bulletin.kept_losses}, roster());
   if (bulletin.released != agent_.memory().board().released()) {
-    if (std::exchange(losses_shown_, losses_followed_) != losses_followed_) show_places();
+    show_moves();
     agent_.memory().segment().reset();
   }
   show(bulletin);
@@ -93,14 +94,18 @@ void Steward::follow_losses() {
   }
 }
 
-void Steward::show_places() const {
-  const transport::Directory& directory = agent_.memory().directory();
-  for (int rank = 0; rank < roster().layout().ranks(); ++rank) {
-    const int node = roster().node_of(rank);
-    const int slot = node == node_ ? agent_.slot_of(rank) : -1;
-    directory.set_place(ProcessId{rank}, {node, roster().layout().homes()[rank], slot});
+void Steward::show_place(int rank) const {
+  const int node = roster().node_of(rank);
+  const int slot = node == node_ ? agent_.slot_of(rank) : -1;
+  agent_.memory().directory().set_place(ProcessId{rank}, {node, roster().layout().homes()[rank], slot});
+}
+
+void Steward::show_moves() {
+  const std::span<const protocol::Loss> losses = roster().losses();
+  for (const protocol::Loss& loss : losses.subspan(std::exchange(losses_shown_, losses.size()))) {
+    for (const protocol::Move move : loss.moves) show_place(move.rank);
   }
-  directory.set_residents(static_cast<int>(agent_.ranks().size()));
+  agent_.memory().directory().set_residents(static_cast<int>(agent_.ranks().size()));
 }
 
 void Steward::show(const protocol::Bulletin& bulletin) const {

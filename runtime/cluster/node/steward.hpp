@@ -42,7 +42,8 @@ class Steward final : private protocol::Delegate::Port, private store::Vault::Ho
   [[nodiscard]] bool has_room(int node) const override { return mesh_.has_room(node); }
 
   void follow_losses();
-  void show_places() const;
+  void show_place(int rank) const;
+  void show_moves();
   void show(const protocol::Bulletin& bulletin) const;
   [[nodiscard]] const protocol::Roster& roster() const { return delegate_.roster(); }
 

@@ -27,7 +27,10 @@ Link::Link(agent::EventLoop& loop, Descriptor socket, const agent::Secret& secre
 }
 
 void Link::watch() {
-  watch_.emplace(loop_, socket_.get(), [this] { is_stirred_ = true; });
+  watch_.emplace(loop_, socket_.get(), [this] {
+    is_stirred_ = true;
+    if (on_stir_) on_stir_();
+  });
 }
 
 void Link::pause(bool is_paused) {
@@ -68,6 +71,7 @@ bool Link::read_more() {
   if (got > 0) {
     reader_.add(got);
   } else if (got == 0 || !must_try_later()) {
+    was_hung_up_ = got == 0 && cause_.empty();
     close(got == 0 ? "the connection was closed" : std::generic_category().message(errno));
   }
   return got > 0;

@@ -1,8 +1,9 @@
 // A connection between two processes of one job. Before any message passes, each end proves that it has the job's
-// secret, by signing a random number of each. It never waits and calls nobody: the loop only wakes for it, and its
+// secret, by signing a random number of each. It never waits: the loop only wakes for it, and its
 // owner then calls receive() until that gives nothing, and flush() before the next wait.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -23,6 +24,8 @@ class Link {
   std::optional<Frame> receive();
   /// Has the next receive() ask the socket, even if the loop has not run.
   void look_again() { is_stirred_ = true; }
+  /// For an owner of many links: `note` is called whenever the loop wakes for this one.
+  void on_stir(std::function<void()> note) { on_stir_ = std::move(note); }
 
   /// Queues a frame of two parts. It waits there for the peer's proof, and is dropped if the link is closed.
   void send(std::string_view front, std::string_view rest = {}, Frame::Kind kind = Frame::Kind::message);
@@ -35,6 +38,8 @@ class Link {
 
   [[nodiscard]] bool is_proven() const { return is_proven_; }
   [[nodiscard]] bool is_closed() const { return !socket_; }
+  /// Whether the peer itself has closed it. Anything on the way can reset a connection.
+  [[nodiscard]] bool was_hung_up() const { return was_hung_up_; }
   [[nodiscard]] const std::string& cause() const { return cause_; }
   [[nodiscard]] const Descriptor& socket() const { return socket_; }
 
@@ -50,7 +55,9 @@ class Link {
   agent::Secret secret_;
   Role role_;
   std::optional<agent::Watch> watch_;  // unless it is closed or paused
+  std::function<void()> on_stir_;
   bool is_stirred_ = false;
+  bool was_hung_up_ = false;
   std::string cause_;
 
   std::string callers_number_;

@@ -55,6 +55,9 @@ Descriptor begin_connecting(const Endpoint& peer, std::chrono::milliseconds pati
              static_cast<int>(std::min<std::int64_t>(patience.count(), INT_MAX)));
   // Nothing else tells the agents of a suspended mpirun that its machine has gone.
   set_option(socket, SOL_SOCKET, SO_KEEPALIVE, patience.count() == 0 ? 1 : 0);
+  set_option(socket, IPPROTO_TCP, TCP_KEEPIDLE, 60);
+  set_option(socket, IPPROTO_TCP, TCP_KEEPINTVL, 10);
+  set_option(socket, IPPROTO_TCP, TCP_KEEPCNT, 6);
   if (::connect(socket.get(), address.get(), address.bytes) != 0 && errno != EINPROGRESS) fail_system("cannot connect");
   return socket;
 }

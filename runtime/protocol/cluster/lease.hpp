@@ -15,6 +15,9 @@ struct LeaseTerms {
   /// So that several pings may be late before a lease lapses.
   [[nodiscard]] Duration ping_period() const { return std::min<Duration>(node_timeout / 12, std::chrono::seconds(1)); }
 
+  /// An agent that does no work for this long stops pinging. Starting processes from a slow disk takes less.
+  [[nodiscard]] Duration longest_stall() const { return 10 * node_timeout; }
+
   /// By the node's clock: when it must have killed its ranks.
   template <typename Time>
   [[nodiscard]] Time fence_at(Time echoed_ping_was_sent) const {

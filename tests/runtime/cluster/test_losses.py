@@ -39,6 +39,10 @@ class Losses(DiskTest):
         self.assert_survived(job, 4, [A, C])
         self.assertEqual(told(job.stdout, "entered"), [0, 2])
 
+    def test_a_spare_host_for_a_lone_node_comes_with_a_warning(self):
+        job = jobs.mpirun(*on(f"{A}:2"), "--spare-hosts", B, TALLY, LAST)
+        self.assert_one_line(job, 0, "warning: all ranks are on one node")
+
     def test_past_the_redundancy_the_job_ends_and_says_why(self):
         job = jobs.mpirun(*on(A, B), "--redundancy", "none", *killed(2, B), TALLY, LAST)
         self.assertNotEqual(job.status, 0)

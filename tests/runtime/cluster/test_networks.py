@@ -1,5 +1,6 @@
 """Agents on network namespaces: a real sshd, hosts that do not answer, and links that fail."""
 
+import ctypes
 import os
 import subprocess
 import unittest
@@ -12,12 +13,13 @@ from network_ssh import start_sshd
 # isort: split
 from disk import LAST, TALLY, told, undisturbed
 
+PTRACE_SEIZE, PTRACE_INTERRUPT, WAIT_ALL = 0x4206, 0x4207, 0x40000000
 AWKWARD = ["", "a  b", "it's", '"', "$HOME", "`id`", "*", "\\", "a!b", "-n", "~", "a\nb", "é", ";"]
 
 
 class Networks(unittest.TestCase):
     def setUp(self):
-        self.net = self.enterContext(Network(3))
+        self.net = self.enterContext(Network(4))
 
     def start_tally(self, *options, **more):
         job = self.net.start_mpirun(*options, TALLY, LAST, stdin=subprocess.PIPE, **more)
@@ -79,6 +81,40 @@ class Networks(unittest.TestCase):
         done = job.finish()
         self.assertEqual((done.status, told(done.stdout, "result")), (0, [undisturbed()]), done.stderr)
         self.assertEqual(len(done.report["lost_hosts"]), 1)
+
+    @unittest.skipIf(jobs.SANITIZE, "it mostly waits")
+    def test_one_goes_too_if_only_their_ranks_talk(self):
+        job = self.start_tally(*NETNS_EXEC, "--host", "n1,n2,n3,n4", "--node-timeout", 1.5)
+        self.net.cut_pair("n1", "n2")  # the ring of partners is n1, n3, n2, n4
+        os.write(job.process.stdin.fileno(), b"." * 4 * LAST)
+        done = job.finish()
+        calm = told(jobs.mpirun("-n", 4, TALLY, LAST).stdout, "result")
+        self.assertEqual((done.status, told(done.stdout, "result")), (0, calm), done.stderr)
+        self.assertIn("lost node n2: its connection with n1 has failed", done.stderr)
+
+    def test_a_reset_proves_no_death_so_replacements_wait_for_the_fence(self):
+        job = self.start_tally(*NETNS_EXEC, "--host", "n1,n2", "--node-timeout", 2)
+        self.net.cut("n2")
+        self.net.output("ss", "--kill", "--tcp", "dst", self.net.address("n2"))
+        job.expect("lost node n2")
+        self.assertEqual(self.net.processes("n2"), {})
+        os.write(job.process.stdin.fileno(), b"." * 2 * LAST)
+        done = job.finish()
+        self.assertEqual((done.status, told(done.stdout, "result")), (0, [undisturbed()]), done.stderr)
+
+    @unittest.skipIf(jobs.SANITIZE, "it mostly waits")
+    def test_an_agent_that_is_stuck_is_lost(self):
+        job = self.start_tally(*NETNS_EXEC, "--host", "n1,n2", "--node-timeout", 1.5)
+        (agent,) = (pid for pid, line in self.net.processes("n2").items() if line[0] == str(jobs.MPIRUN))
+        self.assertGreater(agent, 1)
+        for request in (PTRACE_SEIZE, PTRACE_INTERRUPT):  # which stops the main thread alone
+            self.assertEqual(ctypes.CDLL(None).ptrace(request, agent, None, None), 0)
+        os.write(job.process.stdin.fileno(), b"." * 2 * LAST)
+        job.expect("lost node n2")
+        while os.WIFSTOPPED(os.waitpid(agent, WAIT_ALL)[1]):
+            continue
+        done = job.finish()
+        self.assertEqual((done.status, told(done.stdout, "result")), (0, [undisturbed()]), done.stderr)
 
 
 if __name__ == "__main__":
