@@ -25,6 +25,9 @@ endif()
 if(ENCORE_SANITIZE)
   add_compile_options(-fsanitize=${ENCORE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${ENCORE_SANITIZE})
+  if(ENCORE_BRIEF)  # these guard each use of a pointer, and take a third of the build's time
+    add_compile_options(-fno-sanitize=null,alignment,vptr,pointer-overflow)
+  endif()
 endif()
 
 include(CheckIPOSupported)

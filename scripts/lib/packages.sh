@@ -70,3 +70,10 @@ need_conda_package() {
   micromamba create --quiet --yes --prefix "$1" --override-channels --channel conda-forge "$2" >&2 ||
     die "could not install $2"
 }
+
+need_test_packages() {
+  need_packages "${build_packages[@]}" "${test_packages[@]}"
+  [[ $(id -u) == 0 ]] || return 0
+  need_packages "${network_packages[@]}"
+  need_daemon_packages "${network_daemon_packages[@]}"
+}

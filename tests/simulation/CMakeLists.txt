@@ -1,4 +1,8 @@
 # The simulator of docs/simulation.md. It runs instrumented copies of these files, which hide the originals.
+if(ENCORE_BRIEF)
+  return()
+endif()
+
 set(originals
   runtime/protocol/attempts.hpp runtime/protocol/board.hpp runtime/protocol/census.hpp runtime/protocol/commit.hpp
   runtime/protocol/ending.hpp runtime/protocol/recovery.cpp runtime/protocol/recovery.hpp
