@@ -27,7 +27,7 @@ inline constexpr Setting provider{"ENCORE_PROVIDER",
 inline constexpr Setting libfabric{"ENCORE_LIBFABRIC", "The file of libfabric to load (default `libfabric.so.1`)."};
 inline constexpr Setting pmi{"ENCORE_PMI",
                              "How ranks that `mpirun` did not start find each other: `auto` (default), `pmix`, "
-                             "`pmi2`, or `none` to make each a job of its own."};
+                             "`pmi2`, `pmi1`, or `none` to make each a job of its own."};
 inline constexpr Setting pmi_library{"ENCORE_PMI_LIBRARY",
                                      "The client library for that (default `libpmix.so.2` or `libpmi2.so.0`)."};
 inline constexpr Setting checkpoint_dir{"ENCORE_CHECKPOINT_DIR", "Without `mpirun`: as its `--checkpoint-dir`."};

@@ -1,5 +1,8 @@
 #include "runtime/bootstrap/direct/pmi.hpp"
 
+#include <sys/stat.h>
+
+#include <charconv>
 #include <map>
 
 #include "support/error.hpp"
@@ -27,17 +30,18 @@ class SoloPmi final : public Pmi {
 
 std::optional<std::string_view> launcher_variable(const char* name) { return read_setting({name, ""}); }
 
-/// PMI-2 comes first: MPICH's mpiexec starts its proxies through srun, whose PMIx variables then reach the ranks.
+/// MPICH's mpiexec comes first: it starts its proxies through srun, whose variables then reach the ranks.
 std::string_view detect_interface() {
-  if (launcher_variable("PMI_FD") || launcher_variable("PMI_PORT")) {
-    return launcher_variable("PMI_SIZE") == "1" ? "none" : "pmi2";
+  if (launcher_variable("PMI_FD")) {
+    if (launcher_variable("PMI_SIZE") == "1") return "none";
+    return launcher_variable("PMI_JOBID") && !launcher_variable("MPI_LOCALNRANKS") ? "pmi2" : "pmi1";
   }
   if (launcher_variable("PMIX_NAMESPACE")) return "pmix";
   for (const char* name : {"PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
     const std::string_view size = launcher_variable(name).value_or("1");
     if (size == "1") continue;
     fail(ErrorClass::other, "this is one of ", printable(size), " processes (", name,
-         "), and their launcher offers neither PMIx nor PMI-2; use mpirun, srun --mpi=pmix or srun --mpi=pmi2, or set "
+         "), and their launcher offers neither PMIx nor PMI_FD; use mpirun, srun --mpi=pmix or srun --mpi=pmi2, or set "
          "ENCORE_PMI=none to make each a job of its own");
   }
   return "none";
@@ -71,13 +75,25 @@ std::string Pmi::get(int rank, const std::string& key) {
   }
 }
 
+int launchers_socket() {
+  const std::string_view digits = launcher_variable("PMI_FD").value_or("");
+  int descriptor = -1;
+  std::from_chars(digits.data(), digits.data() + digits.size(), descriptor);
+  // A program that a rank has started inherits the number, which may be that of one of its own files.
+  struct stat facts {};
+  if (::fstat(descriptor, &facts) == 0 && S_ISSOCK(facts.st_mode)) return descriptor;
+  fail(ErrorClass::other, "PMI_FD names no open socket; a wrapper must pass that descriptor on, and a program that is ",
+       "to run alone needs ENCORE_PMI=none");
+}
+
 std::unique_ptr<Pmi> open_pmi() {
   std::string_view interface = read_setting(settings::pmi).value_or("auto");
   if (interface == "auto") interface = detect_interface();
+  if (interface == "pmi1") return open_pmi1();
   if (interface == "pmi2") return open_pmi2();
   if (interface == "pmix") return open_pmix();
   if (interface == "none") return std::make_unique<SoloPmi>();
-  fail(ErrorClass::arg, "ENCORE_PMI is '", printable(interface), "', which is none of auto, pmix, pmi2 and none");
+  fail(ErrorClass::arg, "ENCORE_PMI is '", printable(interface), "', which is none of auto, pmix, pmi2, pmi1 and none");
 }
 
 }  // namespace encore::runtime

@@ -40,8 +40,10 @@ class Pmi {
 /// is one of several that it has no way to find.
 std::unique_ptr<Pmi> open_pmi();
 
-// Each loads its client library.
+/// The descriptor in PMI_FD. Throws if that is no socket.
+int launchers_socket();
 
+std::unique_ptr<Pmi> open_pmi1();
 std::unique_ptr<Pmi> open_pmi2();
 std::unique_ptr<Pmi> open_pmix();
 

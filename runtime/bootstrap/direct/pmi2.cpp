@@ -1,10 +1,6 @@
-// PMI-2 through Slurm's libpmi2, which MPICH's mpiexec understands too. Its few functions take only numbers and
-// strings, so the build needs no header.
-#include <sys/stat.h>
-
+// PMI-2 through Slurm's libpmi2. Its few functions take only numbers and strings, so the build needs no header.
 #include <algorithm>
 #include <array>
-#include <charconv>
 
 #include "runtime/bootstrap/direct/pmi.hpp"
 #include "support/error.hpp"
@@ -14,24 +10,10 @@
 namespace encore::runtime {
 namespace {
 
-/// With no connection, the library would make this process a job of its own. And a program that a rank has started
-/// inherits the number, which may be that of one of its own files.
-void check_pmi2_connection() {
-  const std::optional<std::string_view> digits = read_setting({"PMI_FD", ""});
-  if (!digits && read_setting({"PMI_PORT", ""})) return;
-  if (!digits) fail(ErrorClass::other, "the launcher offers no PMI-2: neither PMI_FD nor PMI_PORT is set");
-  int descriptor = -1;
-  std::from_chars(digits->data(), digits->data() + digits->size(), descriptor);
-  struct stat facts {};
-  if (::fstat(descriptor, &facts) == 0 && S_ISSOCK(facts.st_mode)) return;
-  fail(ErrorClass::other, "PMI_FD names no open socket; a wrapper must pass that descriptor on, and a program that is ",
-       "to run alone needs ENCORE_PMI=none");
-}
-
 class Pmi2 final : public Pmi {
  public:
   Pmi2() {
-    check_pmi2_connection();
+    launchers_socket();  // with none, the library would make this process a job of its own
     int was_spawned = 0;
     call("PMI2_Init", &was_spawned, &identity_.size, &identity_.rank, &identity_.app_number);
     identity_.app_number = std::max(identity_.app_number, 0);

@@ -148,7 +148,7 @@ class Launcher:
             for env, reason in (
                 (SAVING, "epoch 1 has 2 ranks, and this job has 3"),
                 (SAVING | {"ENCORE_RESUME": "0"}, "holds checkpoints up to epoch 1"),
-                ({"ENCORE_PMI_LIBRARY": "/nowhere/lib.so"}, "cannot load /nowhere/lib.so"),
+                ({"ENCORE_PMI": "pmi2", "ENCORE_PMI_LIBRARY": "/nowhere/lib.so"}, "cannot load /nowhere/lib.so"),
             ):
                 job = self.run_on(nodes, 3, TALLY, LAST, env=env)
                 self.assertNotEqual(job.status, 0)

@@ -55,8 +55,11 @@ class Settings(unittest.TestCase):
         for env, reason in (
             ({"SLURM_STEP_NUM_TASKS": "4"}, "one of 4 processes .* srun --mpi=pmix"),
             ({"PMI_SIZE": "4"}, "one of 4 processes"),
-            ({"PMI_SIZE": "4", "PMI_FD": "0"}, "PMI_FD names no open socket|cannot load libpmi2"),
-            ({"PMI_SIZE": "4", "PMI_FD": "0"} | missing, "cannot load /nowhere/lib.so.* PMI-2 client library"),
+            ({"PMI_SIZE": "4", "PMI_FD": "0"}, "PMI_FD names no open socket"),
+            (
+                {"PMI_SIZE": "4", "PMI_FD": "0", "PMI_JOBID": "1"} | missing,
+                "cannot load /nowhere/lib.so.* PMI-2 client library",
+            ),
             ({"PMIX_NAMESPACE": "job"} | missing, "cannot load /nowhere/lib.so.* PMIx client|built without pmix.h"),
         ):
             with self.subTest(env):
