@@ -25,8 +25,10 @@ function(encore_python_test name file)
   endif()
   add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${file}
     CONFIGURATIONS ${test_CONFIGURATIONS})
-  set_tests_properties(${name} PROPERTIES TIMEOUT ${test_TIMEOUT} LABELS "${test_LABELS}" ENVIRONMENT
-    "ENCORE_TEST_BUILD=${PROJECT_BINARY_DIR};ENCORE_TEST_SANITIZE=${ENCORE_SANITIZE};PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/harness")
+  set(harness ${PROJECT_SOURCE_DIR}/tests/harness)
+  set(variables ENCORE_TEST_BUILD=${PROJECT_BINARY_DIR} ENCORE_TEST_SANITIZE=${ENCORE_SANITIZE} PYTHONPATH=${harness}
+    "LSAN_OPTIONS=print_suppressions=0:suppressions='${harness}/leaks.txt'")
+  set_tests_properties(${name} PROPERTIES TIMEOUT ${test_TIMEOUT} LABELS "${test_LABELS}" ENVIRONMENT "${variables}")
 endfunction()
 
 foreach(folder harness support transport runtime simulation mpi serialize stages bindings kokkos_bridge apps scripts)
@@ -34,3 +36,9 @@ foreach(folder harness support transport runtime simulation mpi serialize stages
     add_subdirectory(${folder})
   endif()
 endforeach()
+
+# scripts/test leaves out the tests that use these.
+if(ENCORE_BRIEF)
+  set_target_properties(mpi_abi harness_mpi_abi lifecycle_mpi_abi planning_test runtime_test
+    PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()

@@ -1,3 +1,11 @@
+if(ENCORE_BRIEF AND ENCORE_SANITIZE STREQUAL "thread")
+  add_executable(mpirun IMPORTED GLOBAL)
+  set_target_properties(mpirun PROPERTIES IMPORTED_LOCATION ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/mpirun)
+  file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  file(COPY_FILE ${PROJECT_SOURCE_DIR}/build/bin/mpirun ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/mpirun)
+  return()
+endif()
+
 find_package(CLI11 2.1 REQUIRED)
 
 file(GLOB generator_inputs CONFIGURE_DEPENDS
