@@ -19,6 +19,7 @@ from running_job import PATIENCE_S, RunningJob, has_ended
 
 KILLS = int(os.environ.get("ENCORE_TEST_KILLS", "60" if jobs.SANITIZE else "1000"))
 SEED = int(os.environ.get("ENCORE_TEST_SEED", "1"))
+KIB_FOR_A_DEAD_PEER = 4 if os.environ.get("ENCORE_TRANSPORT") == "ofi" else 0  # see docs/network.md
 PROGRAM = jobs.program("soak").resolve()
 LAST_STEP, COMMITTED, ENTRIES = range(3)  # words of the board in soak.c
 
@@ -151,7 +152,7 @@ class Growth(unittest.TestCase):
             self.assertLessEqual(shared_kib, 32, name)
             if not jobs.SANITIZE:  # a sanitizer holds freed memory back
                 self.assertLessEqual(mappings, 4, name)  # the C library keeps the stacks of ended threads for reuse
-                self.assertLessEqual(private_kib, 32, name)
+                self.assertLessEqual(private_kib, 32 + KILLS * KIB_FOR_A_DEAD_PEER, name)
 
 
 if __name__ == "__main__":

@@ -52,6 +52,7 @@ class LibfabricPort final : public Port {
   }
 
   ~LibfabricPort() override {
+    if (wait_set_) forgotten_.emplace(descriptor_, name_);
     // Operations use their regions until the endpoint is closed, but some providers refuse that while one is bound.
     fid_ep* endpoint = endpoint_.release();
     const bool is_closed = fi_close(&endpoint->fid) == 0;
@@ -169,6 +170,7 @@ class LibfabricPort final : public Port {
 
   const Calls& calls_;
   fi_info& info_;
+  std::optional<ForgottenSockets> forgotten_;  // before the provider's objects, so that it goes after them
   Owned<fid_fabric> fabric_;
   Owned<fid_domain> domain_;
   Owned<fid_wait> wait_set_;

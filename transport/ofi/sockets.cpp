@@ -3,7 +3,9 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -36,7 +38,28 @@ mode_t type_of(int descriptor) {
   return ::fstat(descriptor, &status) == 0 ? status.st_mode & S_IFMT : S_IFMT;
 }
 
+ino_t inode_of(int descriptor) {
+  struct stat status {};
+  return ::fstat(descriptor, &status) == 0 && S_ISSOCK(status.st_mode) ? status.st_ino : 0;
+}
+
 }  // namespace
+
+ForgottenSockets::ForgottenSockets(int epoll, const std::string& name) {
+  for (const int socket : watched_sockets(epoll)) {
+    sockaddr_storage own{};
+    socklen_t bytes = sizeof own;
+    if (::getsockname(socket, reinterpret_cast<sockaddr*>(&own), &bytes) != 0) continue;
+    if (name == std::string_view(reinterpret_cast<const char*>(&own), bytes))
+      sockets_.emplace_back(socket, inode_of(socket));
+  }
+}
+
+ForgottenSockets::~ForgottenSockets() {
+  for (const auto& [socket, inode] : sockets_) {
+    if (inode != 0 && inode_of(socket) == inode) ::close(socket);
+  }
+}
 
 NewSockets::NewSockets() : before_(open_descriptors()) {}
 
