@@ -23,6 +23,7 @@ function(encore_interface target interface soversion include_folder)
   add_library(Encore::${target} ALIAS ${target})
   add_dependencies(${target} generated_${interface})
   target_include_directories(${target} PUBLIC ${include_folder} PRIVATE ${generated})
+  target_include_directories(${target} SYSTEM PRIVATE ${HWLOC_INCLUDE_DIR})
   target_link_libraries(${target} PRIVATE encore_stages)
   target_compile_options(${target} PRIVATE -fno-plt -fno-semantic-interposition)
   target_link_options(${target} PRIVATE
@@ -37,4 +38,6 @@ function(encore_interface target interface soversion include_folder)
 endfunction()
 
 encore_interface(mpi mpich 12 ${PROJECT_BINARY_DIR}/include)
+add_custom_command(TARGET mpi POST_BUILD  # Debian's name for it
+  COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_SONAME_FILE_NAME:mpi> $<TARGET_FILE_DIR:mpi>/libmpich.so.12)
 encore_interface(mpi_abi standard 1 ${PROJECT_BINARY_DIR}/include/mpi_abi)

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <climits>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <span>
 #include <string>
@@ -33,12 +34,13 @@ auto untyped(Function* function, const char* name) {
 }
 
 template <typename T>
-std::span<T> array_in(T* items, int length, const char* name) {
+std::span<T> array_in(T* items, std::int64_t length, const char* name) {
   if (length == 0) return {};
   return {&out(items, name), static_cast<std::size_t>(length)};
 }
 
-inline int count_in(int count, const char* name, ErrorClass error = ErrorClass::count) {
+template <typename Count>
+Count count_in(Count count, const char* name, ErrorClass error = ErrorClass::count) {
   if (count < 0) [[unlikely]] {
     fail(error, name, " is ", count, ", and must not be negative");
   }
@@ -54,8 +56,10 @@ inline int rank_out(int rank) {
   return rank == mpi::any_source ? MPI_ANY_SOURCE : rank;
 }
 
-inline int int_or_undefined(std::optional<std::int64_t> value) {
-  return value && *value <= INT_MAX ? static_cast<int>(*value) : MPI_UNDEFINED;
+/// MPI_UNDEFINED if there is none, or it does not fit.
+template <typename Count>
+void store_count(Count& place, std::optional<std::int64_t> value) {
+  place = value && *value <= std::numeric_limits<Count>::max() ? static_cast<Count>(*value) : MPI_UNDEFINED;
 }
 
 /// Copies as much as fits in `room` characters with the final zero, and returns the length.

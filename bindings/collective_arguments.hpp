@@ -10,43 +10,67 @@
 
 namespace encore::bindings {
 
-template <typename Convert>
-auto unless_in_place(const void* address, Convert convert) {
-  return address == MPI_IN_PLACE ? std::nullopt : std::optional(convert());
+inline bool is_root(const mpi::Communicator& comm, int root) {
+  return root == (comm.is_inter() ? mpi::root_is_self : comm.rank());
 }
 
-inline std::optional<mpi::Buffer> own_block(bool may_be_in_place, const void* address, int count, MPI_Datatype type) {
+inline int peer_count(const mpi::Communicator& comm) { return comm.peers().size(); }
+
+/// An intercommunicator has no MPI_IN_PLACE.
+inline const void* input_in(const mpi::Communicator& comm, const void* address) {
+  return comm.is_inter() ? buffer_address(address) : address;
+}
+
+template <typename Convert>
+auto unless_in_place(const mpi::Communicator& comm, const void* address, Convert convert) {
+  return input_in(comm, address) == MPI_IN_PLACE ? std::nullopt : std::optional(convert());
+}
+
+inline std::optional<mpi::Buffer> own_block(bool may_be_in_place, const void* address, std::int64_t count,
+                                            MPI_Datatype type) {
   if (may_be_in_place && address == MPI_IN_PLACE) return std::nullopt;
   return buffer_in(address, count_in(count, "a count"), committed_type_in(type));
 }
 
-inline mpi::Blocks blocks_in(const void* address, int count, MPI_Datatype type) {
+inline std::optional<mpi::Buffer> rooted_block(const mpi::Communicator& comm, int root, const void* address,
+                                               std::int64_t count, MPI_Datatype type) {
+  return root < 0 ? std::nullopt : own_block(is_root(comm, root), address, count, type);
+}
+
+inline mpi::Blocks blocks_in(const void* address, std::int64_t count, MPI_Datatype type) {
   return mpi::Blocks(buffer_in(address, count_in(count, "a count"), committed_type_in(type)));
 }
 
-inline std::int64_t sum_of_counts(std::span<const int> counts) {
+inline mpi::Blocks even_blocks(const std::vector<int>& neighbours, const void* address, std::int64_t count,
+                               MPI_Datatype type) {
+  return neighbours.empty() ? mpi::Blocks() : blocks_in(address, count, type);
+}
+
+inline std::int64_t sum_of_counts(mpi::Integers counts) {
   std::int64_t sum = 0;
-  for (const int count : counts) sum += count_in(count, "one of the counts");
+  for (std::size_t i = 0; i < counts.size(); ++i) sum = mpi::checked_sum(sum, count_in(counts[i], "one of the counts"));
   return sum;
 }
 
-inline mpi::Blocks blocks_in(const mpi::Communicator& comm, const void* address, const int* counts,
-                             const int* displacements, MPI_Datatype type) {
-  const auto all_counts = array_in(counts, comm.size(), "the array of counts");
+template <typename Count, typename Displacement>
+mpi::Blocks blocks_in(std::int64_t blocks, const void* address, const Count* counts, const Displacement* displacements,
+                      MPI_Datatype type) {
+  const auto all_counts = array_in(counts, blocks, "the array of counts");
   return {buffer_in(address, sum_of_counts(all_counts), committed_type_in(type)), all_counts,
-          array_in(displacements, comm.size(), "the array of displacements")};
+          array_in(displacements, blocks, "the array of displacements")};
 }
 
 /// Blocks with a datatype each. What it returns is a view of it.
 class TypedBlocks {
  public:
-  TypedBlocks(const mpi::Communicator& comm, const void* address, const int* counts, const int* displacements,
+  template <typename Count, typename Displacement>
+  TypedBlocks(std::int64_t blocks, const void* address, const Count* counts, const Displacement* displacements,
               const MPI_Datatype* types)
       : address_(address) {
     if (address == MPI_IN_PLACE) return;
-    counts_ = array_in(counts, comm.size(), "the array of counts");
-    displacements_ = array_in(displacements, comm.size(), "the array of displacements");
-    for (const auto& type : array_in(types, comm.size(), "the array of datatypes")) {
+    counts_ = array_in(counts, blocks, "the array of counts");
+    displacements_ = array_in(displacements, blocks, "the array of displacements");
+    for (const auto& type : array_in(types, blocks, "the array of datatypes")) {
       // Programs leave the type of an empty block null.
       const bool is_empty = count_in(counts_[types_.size()], "one of the counts") == 0;
       types_.emplace_back(&committed_type_in(is_empty ? MPI_BYTE : type));
@@ -54,21 +78,21 @@ class TypedBlocks {
   }
 
   [[nodiscard]] mpi::Blocks required() const { return {buffer_address(address_), counts_, displacements_, types_}; }
-  [[nodiscard]] std::optional<mpi::Blocks> unless_in_place() const {
-    return bindings::unless_in_place(address_, [this] { return required(); });
+  [[nodiscard]] std::optional<mpi::Blocks> unless_in_place(const mpi::Communicator& comm) const {
+    return bindings::unless_in_place(comm, address_, [this] { return required(); });
   }
 
  private:
   const void* address_;
-  std::span<const int> counts_;
-  std::span<const int> displacements_;
+  mpi::Integers counts_;
+  mpi::Integers displacements_;
   std::vector<Ref<mpi::Datatype>> types_;
 };
 
 /// As a result count: this rank's receive buffer means nothing.
 inline constexpr int no_result = -1;
 
-inline mpi::Operands operands_in(const void* input, void* output, std::int64_t count, int result_count,
+inline mpi::Operands operands_in(const void* input, void* output, std::int64_t count, std::int64_t result_count,
                                  MPI_Datatype type_handle, const mpi::Operation& operation) {
   const mpi::Datatype& type = committed_type_in(type_handle);
   const bool has_result = result_count != no_result;
@@ -77,16 +101,29 @@ inline mpi::Operands operands_in(const void* input, void* output, std::int64_t c
           mpi::Reduction(operation, type, handle_in<mpi::Datatype>(type_handle))};
 }
 
-/// An Operation::Trampoline. A count always fits, since the call's own was an int.
-inline void call_user_operation(mpi::Operation::Function function, const mpi::Buffer& in, const mpi::Buffer& inout,
-                                mpi::Handle type) {
+inline mpi::Operands rooted_operands(const mpi::Communicator& comm, int root, const void* input, void* output,
+                                     std::int64_t count, MPI_Datatype type, const mpi::Operation& operation) {
+  if (root == mpi::proc_null) return {};
+  return operands_in(root == mpi::root_is_self ? output : input, output, count, is_root(comm, root) ? count : no_result,
+                     type, operation);
+}
+
+/// An Operation::Trampoline for a function whose count is a `Length`. It takes more items than that in pieces.
+template <typename Length>
+void call_user_operation(mpi::Operation::Function function, const mpi::Buffer& in, const mpi::Buffer& inout,
+                         mpi::Handle type) {
   // The program may free its datatype while a nonblocking reduction runs, and the function may still ask about it.
   auto& types = registry().datatypes;
   const bool was_freed = types.find(type) != in.type;
   if (was_freed) type = types.add(Ref(const_cast<mpi::Datatype*>(in.type)));
-  int length = static_cast<int>(inout.count);
-  MPI_Datatype type_handle = handle_out<mpi::Datatype>(type);
-  reinterpret_cast<MPI_User_function*>(function)(in.address, inout.address, &length, &type_handle);
+  for (std::int64_t done = 0; done < inout.count;) {
+    const std::int64_t offset = done * in.type->extent();
+    auto length = static_cast<Length>(std::min<std::int64_t>(inout.count - done, std::numeric_limits<Length>::max()));
+    done += length;
+    MPI_Datatype type_handle = handle_out<mpi::Datatype>(type);
+    reinterpret_cast<void (*)(void*, void*, Length*, MPI_Datatype*)>(function)(
+        mpi::displaced(in.address, offset), mpi::displaced(inout.address, offset), &length, &type_handle);
+  }
   if (was_freed) types.remove(type);
 }
 

@@ -22,7 +22,7 @@ inline mpi::Communicator& comm_in(MPI_Comm c) {
 inline mpi::Communicator& intracomm_in(MPI_Comm c) {
   mpi::Communicator& comm = comm_in(c);
   if (comm.is_inter()) [[unlikely]] {
-    fail(ErrorClass::comm, "Encore has this call for intracommunicators only; see MPI_Intercomm_merge");
+    fail(ErrorClass::comm, "this call is not for intercommunicators; see MPI_Intercomm_merge");
   }
   return comm;
 }
@@ -38,6 +38,18 @@ inline int member_in(const mpi::Communicator& comm, int rank, const char* name, 
     fail(error, name, " is ", rank, ", but the communicator has ranks 0 to ", comm.peers().size() - 1);
   }
   return rank;
+}
+
+inline int root_in(const mpi::Communicator& comm, int rank, const char* name) {
+  if (comm.is_inter() && rank == MPI_ROOT) return mpi::root_is_self;
+  if (comm.is_inter() && rank == MPI_PROC_NULL) return mpi::proc_null;
+  return member_in(comm, rank, name, ErrorClass::root);
+}
+
+inline ProcessId process_in(const mpi::Group& group, int rank, const char* name) {
+  if (rank < 0 || rank >= group.size())
+    fail(ErrorClass::rank, name, " is ", rank, ", but its group has ", group.size());
+  return group[rank];
 }
 
 inline int dest_in(const mpi::Communicator& comm, int rank) {
@@ -71,20 +83,7 @@ inline int comparison_out(mpi::Comparison comparison) {
 }
 
 inline int topology_kind_out(const mpi::Topology& topology) {
-  return std::array{MPI_UNDEFINED, MPI_CART, MPI_GRAPH}[topology.index()];
-}
-
-/// Ranks are split by the node that they were launched on, so that a recovery changes no communicator (rule 8).
-inline int color_of_split_type(Job& job, int split_type, const mpi::Hints& hints) {
-  if (split_type == MPI_UNDEFINED) return mpi::undefined;
-  if (split_type != MPI_COMM_TYPE_SHARED) {
-    fail(ErrorClass::arg, "split_type is ", split_type, "; Encore has MPI_COMM_TYPE_SHARED and MPI_UNDEFINED");
-  }
-  const transport::Place& place = job.membership->directory().place(ProcessId{job.membership->seat().rank});
-  const std::string* nodes = hints.find("encore_nodes");
-  if (nodes == nullptr || *nodes == "launch") return place.home;  // so a recovery changes no communicator's members
-  if (*nodes != "current") fail(ErrorClass::info_value, "encore_nodes is '", *nodes, "'; use launch or current");
-  return place.node;
+  return std::array{MPI_UNDEFINED, MPI_CART, MPI_GRAPH, MPI_DIST_GRAPH}[topology.index()];
 }
 
 }  // namespace encore::bindings

@@ -7,6 +7,7 @@
 
 #include "bindings/handles.hpp"
 #include "mpi/datatype/buffer.hpp"
+#include "mpi/datatype/integers.hpp"
 
 namespace encore::bindings {
 
@@ -16,6 +17,14 @@ inline mpi::Datatype& committed_type_in(MPI_Datatype c) {
     fail(ErrorClass::type, "the datatype is not committed; call MPI_Type_commit first");
   }
   return type;
+}
+
+/// As in MPICH, no items need no type.
+inline mpi::Datatype& committed_type_in(MPI_Datatype c, std::int64_t count) {
+  if (c == MPI_DATATYPE_NULL && count == 0) [[unlikely]] {
+    return predefined(mpi::Basic::mpi_byte);
+  }
+  return committed_type_in(c);
 }
 
 inline std::byte* buffer_address(const void* address) {
@@ -34,17 +43,47 @@ inline mpi::Buffer buffer_in(const void* address, std::int64_t count, const mpi:
   return buffer;
 }
 
-std::vector<Ref<mpi::Datatype>> types_in(const MPI_Datatype* types, int count, const char* name);
+inline Ref<mpi::Datatype> marked(bool is_large, Ref<mpi::Datatype> type) {
+  if (is_large) type->mark_large();
+  return type;
+}
+
+/// With MPICH's MPI_LB or MPI_UB among the types, the result is a resized struct of the others.
+Ref<mpi::Datatype> struct_in(mpi::Integers lengths, mpi::Integers displacements, std::span<const MPI_Datatype> types);
+mpi::Handle type_of_size(int type_class, int bytes);
+/// Null unless the two make a predefined pair.
+mpi::Handle pair_of(const mpi::Datatype& value, const mpi::Datatype& index);
+/// Fails if it is not.
+bool is_external32(std::string_view representation);
 int order_in(int order);
 std::vector<int> distributions_in(std::span<const int> values);
 std::vector<int> distribution_arguments_in(std::span<const int> arguments);
-int combiner_out(mpi::Combiner combiner);
-void contents_out(const mpi::Constructor& constructor, std::span<int> integers, std::span<MPI_Aint> addresses,
-                  std::span<MPI_Datatype> types);
+
+/// A constructor's arguments, as the program gave them.
+struct Contents {
+  int combiner;
+  std::vector<std::int64_t> integers;
+  std::vector<std::int64_t> addresses;
+  std::vector<std::int64_t> large_counts;
+  std::span<const Ref<mpi::Datatype>> types;
+};
+
+Contents contents_of(const mpi::Datatype& type);
+/// Fails for a type with large counts.
+Contents small_contents_of(const mpi::Datatype& type);
+void contents_out(const Contents& contents, std::span<int> integers, std::span<MPI_Aint> addresses,
+                  std::span<MPI_Count> large_counts, std::span<MPI_Datatype> types);
 
 /// Nothing if `bytes` is no whole number of items.
 std::optional<std::int64_t> items_in(std::int64_t bytes, const mpi::Datatype& type);
+std::span<std::byte> piece_of_packed(const void* packed, std::int64_t size, std::int64_t position, std::int64_t bytes);
+
 /// The next `bytes` of a buffer of packed data. `position` moves past them.
-std::span<std::byte> advance_in_packed(const void* packed, int size, int& position, std::int64_t bytes);
+template <typename Position>
+std::span<std::byte> advance_in_packed(const void* packed, std::int64_t size, Position& position, std::int64_t bytes) {
+  const std::span<std::byte> piece = piece_of_packed(packed, size, position, bytes);
+  position += static_cast<Position>(bytes);
+  return piece;
+}
 
 }  // namespace encore::bindings

@@ -54,10 +54,24 @@ const KnownError& known_error(int code) {
   fail(ErrorClass::arg, code, " is no error code");
 }
 
+ErrorClass core_class_of(int code) {
+  const auto* known = std::ranges::find(known_errors, code, &KnownError::code);
+  return known != known_errors.end() ? known->error_class.value_or(ErrorClass::other) : ErrorClass::other;
+}
+
 /// The standard gives errors with no communicator to MPI_COMM_SELF. Older programs set only MPI_COMM_WORLD's handler.
 Communicator& default_scope() {
-  Communicator& self = *registry().communicators.find(mpi::self_handle);
+  Communicator& self = registry().alone();
   return self.error_handler->kind != HandlerKind::fatal ? self : registry().world();
+}
+
+MPI_Comm handle_of_scope(const Communicator& scope) {
+  int bits = handle_as_int(handle_out<Communicator>(registry().communicators.handle_of(scope)));
+  registry().sessions.for_each([&](const mpi::Session& session, mpi::Origin /*origin*/) {
+    if (session.scope.get() == &scope)
+      bits = handle_as_int(handle_out<mpi::Session>(registry().sessions.handle_of(session)));
+  });
+  return int_as_handle<MPI_Comm>(bits);
 }
 
 Failure dispatch(int code, const std::string& words, Communicator* scope) {
@@ -68,16 +82,33 @@ Failure dispatch(int code, const std::string& words, Communicator* scope) {
   const mpi::ErrorHandler& handler = *comm.error_handler;
   if (handler.kind == HandlerKind::fatal || handler.kind == HandlerKind::aborts) abort_job(code, words);
   if (handler.kind == HandlerKind::returns) return {code, MPI_COMM_NULL, nullptr, false};
-  return {code, handle_out<Communicator>(registry().communicators.handle_of(comm)),
-          reinterpret_cast<MPI_Comm_errhandler_function*>(handler.function), false};
+  return {code, handle_of_scope(comm), reinterpret_cast<MPI_Comm_errhandler_function*>(handler.function), false};
 }
 
-Failure fail_call(const char* call, ErrorClass error_class, const char* cause, Communicator* scope) {
-  const int code = error_code(error_class);
+Failure fail_call(const char* call, int code, const char* cause, Communicator* scope) {
   const std::string place = process().was_initialized() ? text("rank ", registry().self(), ": ") : "";
   const std::string words = text(place, call, ": ", cause);
   recent_errors.remember(code, words);
   return dispatch(code, words, scope);
+}
+
+/// `scope()` may fail, and that error then goes to `fallback()`.
+template <typename Scope, typename Fallback>
+int call_handler_of(const char* call, int code, Scope scope, Fallback fallback) {
+  Failure failure{};
+  int result = MPI_SUCCESS;
+  {
+    const std::lock_guard held(process().lock);
+    try {
+      active_job();
+      failure = dispatch(code, text("rank ", registry().self(), ": ", call, ": error code ", code), scope());
+    } catch (const std::exception& error) {
+      failure = failure_of(call, error, fallback());
+      result = failure.code;
+    }
+  }
+  report(failure);
+  return result;
 }
 
 }  // namespace
@@ -94,14 +125,32 @@ int error_code(ErrorClass error_class) {
   return MPI_ERR_UNKNOWN;
 }
 
-int checked_error_code(int code) { return known_error(code).code; }
+int class_of_error(int code) {
+  const AddedErrors::Entry* added = process().added_errors.find(code);
+  return added != nullptr ? added->error_class : known_error(code).code;
+}
+
+CallbackError::CallbackError(const char* callback, int returned)
+    : Error(core_class_of(returned), text(callback, " callback returned error ", returned)),
+      code(process().added_errors.find(returned) != nullptr ? returned : error_code(error_class())) {}
 
 std::string error_string(int code) {
+  if (const AddedErrors::Entry* added = process().added_errors.find(code)) return added->text;
   if (const char* recent = recent_errors.find(code)) return recent;
   return text(known_error(code).name, ": ", known_error(code).description);
 }
 
 Communicator* scope_of_comm(MPI_Comm comm) { return registry().communicators.find(handle_in<Communicator>(comm)); }
+
+Communicator* scope_of_session(MPI_Session session) {
+  const mpi::Session* found = registry().sessions.find(handle_in<mpi::Session>(session));
+  return found != nullptr ? found->scope.get() : nullptr;
+}
+
+Communicator* scope_of_message(const MPI_Message* message) {
+  const auto* found = message != nullptr ? registry().messages.find(handle_in<mpi::MatchedMessage>(*message)) : nullptr;
+  return found != nullptr ? found->communicator.get() : nullptr;
+}
 
 Communicator* scope_of_requests(const MPI_Request* requests, int count) {
   for (int i = 0; process().job != nullptr && requests != nullptr && i < count; ++i) {
@@ -113,16 +162,19 @@ Communicator* scope_of_requests(const MPI_Request* requests, int count) {
 
 Failure failure_of(const char* call, const std::exception& error, Communicator* scope) {
   if (const auto* located = dynamic_cast<const mpi::CommunicatorError*>(&error)) scope = located->communicator.get();
+  if (const auto* callback = dynamic_cast<const CallbackError*>(&error)) {
+    return fail_call(call, callback->code, error.what(), scope);
+  }
   if (const auto* ours = dynamic_cast<const Error*>(&error)) {
-    return fail_call(call, ours->error_class(), error.what(), scope);
+    return fail_call(call, error_code(ours->error_class()), error.what(), scope);
   }
   const bool lacks_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
-  return lacks_memory ? fail_call(call, ErrorClass::no_mem, "out of memory", scope)
-                      : fail_call(call, ErrorClass::other, error.what(), scope);
+  return lacks_memory ? fail_call(call, MPI_ERR_NO_MEM, "out of memory", scope)
+                      : fail_call(call, MPI_ERR_OTHER, error.what(), scope);
 }
 
 Failure failure_of_fault(const char* call, Communicator* scope) {
-  return fail_call(call, ErrorClass::try_reload, mpi::fault_text, scope);
+  return fail_call(call, MPIX_TRY_RELOAD, mpi::fault_text, scope);
 }
 
 int report(const Failure& failure) {
@@ -138,21 +190,13 @@ int report(const Failure& failure) {
 }
 
 int call_error_handler(MPI_Comm comm, int code) {
-  constexpr const char* call = "MPI_Comm_call_errhandler";
-  Failure failure{};
-  int result = MPI_SUCCESS;
-  {
-    const std::lock_guard held(process().lock);
-    try {
-      active_job();
-      failure = dispatch(code, text("rank ", registry().self(), ": ", call, ": error code ", code), &comm_in(comm));
-    } catch (const std::exception& error) {
-      failure = failure_of(call, error, scope_of_comm(comm));
-      result = failure.code;
-    }
-  }
-  report(failure);
-  return result;
+  return call_handler_of(
+      "MPI_Comm_call_errhandler", code, [comm] { return &comm_in(comm); }, [comm] { return scope_of_comm(comm); });
+}
+
+int call_session_error_handler(MPI_Session session, int code) {
+  const auto scope = [session] { return object_in<mpi::Session>(session).scope.get(); };
+  return call_handler_of("MPI_Session_call_errhandler", code, scope, [] { return nullptr; });
 }
 
 }  // namespace encore::bindings

@@ -17,9 +17,17 @@ namespace encore::bindings {
 /// What remains to be done about an error once the lock is released. It owns nothing, since a handler may longjmp.
 struct Failure {
   int code;
-  MPI_Comm comm;
+  MPI_Comm comm;                          // or a session, whose handle and handler are of the same form
   MPI_Comm_errhandler_function* handler;  // null if the code is just returned
   bool is_for_resilient_loop;
+};
+
+/// The call fails with the code that the program's callback has returned.
+class CallbackError : public Error {
+ public:
+  CallbackError(const char* callback, int returned);
+
+  int code;
 };
 
 /// Called, in the thread that runs a resilient loop, when a call is about to return MPIX_TRY_RELOAD. It may throw.
@@ -31,11 +39,13 @@ struct FaultHook {
 FaultHook& fault_hook();
 
 int error_code(ErrorClass error_class);
-int checked_error_code(int code);
+int class_of_error(int code);
 std::string error_string(int code);
 
 /// The communicator whose handler gets an error. They return null if there is none, and never fail.
 [[gnu::noinline]] mpi::Communicator* scope_of_comm(MPI_Comm comm);
+[[gnu::noinline]] mpi::Communicator* scope_of_session(MPI_Session session);
+[[gnu::noinline]] mpi::Communicator* scope_of_message(const MPI_Message* message);
 [[gnu::noinline]] mpi::Communicator* scope_of_requests(const MPI_Request* requests, int count);
 
 /// These need the lock, and end the process if the handler is a fatal one.
@@ -47,5 +57,6 @@ std::string error_string(int code);
 [[gnu::cold, gnu::noinline]] int report(const Failure& failure);
 
 int call_error_handler(MPI_Comm comm, int code);
+int call_session_error_handler(MPI_Session session, int code);
 
 }  // namespace encore::bindings

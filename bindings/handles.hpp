@@ -58,6 +58,14 @@ struct Traits<mpi::Keyval> : HandleTraits<int, 9, predefined_keyvals, ErrorClass
   static auto& table() { return registry().keyvals; }
 };
 template <>
+struct Traits<mpi::MatchedMessage> : HandleTraits<MPI_Message, 12, predefined_messages, ErrorClass::request> {
+  static auto& table() { return registry().messages; }
+};
+template <>
+struct Traits<mpi::Session> : HandleTraits<MPI_Session, 14, predefined_sessions, ErrorClass::session> {
+  static auto& table() { return registry().sessions; }
+};
+template <>
 struct Traits<mpi::Request> : HandleTraits<MPI_Request, 11, predefined_requests, ErrorClass::request> {};
 
 template <typename T>
@@ -76,6 +84,24 @@ inline constexpr auto predefined_by_digest = [] {
   }
   return slots;
 }();
+
+template <typename C>
+int handle_as_int(C c) {
+  if constexpr (std::is_pointer_v<C>) {
+    return static_cast<int>(reinterpret_cast<std::uintptr_t>(c));
+  } else {
+    return c;
+  }
+}
+
+template <typename C>
+C int_as_handle(int bits) {
+  if constexpr (std::is_pointer_v<C>) {
+    return reinterpret_cast<C>(std::uintptr_t{static_cast<std::uint32_t>(bits)});
+  } else {
+    return bits;
+  }
+}
 
 /// Handle::invalid for what cannot be a handle of this kind.
 template <typename T>
@@ -101,11 +127,7 @@ CHandle<T> handle_out(mpi::Handle handle) {
   constexpr const auto& predefined = Traits<T>::predefined;
   const std::uint32_t index = number(handle);
   const std::uint32_t bits = index < predefined.size() ? predefined[index].bits : Traits<T>::first_bits | index;
-  if constexpr (std::is_pointer_v<CHandle<T>>) {
-    return reinterpret_cast<CHandle<T>>(std::uintptr_t{bits});
-  } else {
-    return static_cast<CHandle<T>>(bits);
-  }
+  return int_as_handle<CHandle<T>>(static_cast<int>(bits));
 }
 
 [[noreturn, gnu::cold, gnu::noinline]] inline void reject_handle(mpi::Handle handle, const char* kind,
@@ -163,6 +185,10 @@ class HeldHandle {
   void free() {
     if constexpr (std::is_same_v<T, mpi::Communicator>) {
       registry().free_communicator(handle_in<T>(place_));
+    } else if constexpr (std::is_same_v<T, mpi::Datatype>) {
+      registry().free_datatype(handle_in<T>(place_));
+    } else if constexpr (std::is_same_v<T, mpi::Keyval>) {
+      registry().free_keyval(handle_in<T>(place_));
     } else {
       Traits<T>::table().remove(handle_in<T>(place_));
     }

@@ -12,10 +12,17 @@
 #include "bindings/data_calls.hpp"
 #include "bindings/datatype_arguments.hpp"
 #include "bindings/errors.hpp"
+#include "bindings/generalized_requests.hpp"
+#include "bindings/hardware_calls.hpp"
+#include "bindings/message_calls.hpp"
 #include "bindings/request_arguments.hpp"
+#include "bindings/session_calls.hpp"
 #include "bindings/stages_calls.hpp"
 #include "bindings/system_calls.hpp"
+#include "bindings/tool_calls.hpp"
+#include "bindings/topology_calls.hpp"
 #include "mpi/datatype/constructors.hpp"
+#include "mpi/datatype/external.hpp"
 #include "support/bulk_copy.hpp"
 
 namespace encore::bindings {

@@ -38,6 +38,43 @@ mpi::Wiring wire_up(runtime::Membership& membership) {
           }};
 }
 
+void join(int thread_level) {
+  Process& self = process();
+  runtime::stand_by(open_station);
+  std::unique_ptr<runtime::Membership> membership = runtime::join_job();
+  self.registry.join(ProcessId{membership->seat().rank}, membership->seat().size);
+  if (thread_level == MPI_THREAD_MULTIPLE) self.lock.switch_on();
+  self.owned_job = std::make_unique<Job>(std::move(membership), self.registry, self.lock, thread_level);
+  self.job = self.owned_job.get();
+  // This runs before libfabric's destructors, which no thread of ours may meet.
+  static_cast<void>(std::atexit([] { process().owned_job->core.engine.halt(); }));
+  self.tracer = self.job->participant.call_tracer();
+  self.guards_calls = self.lock.is_on() || self.tracer != nullptr;
+}
+
+void leave(Job& job) {
+  job.participant.finalize();
+  job.core.engine.halt();
+  job.membership->leave();
+  process().job = nullptr;
+  if (process().tracer != nullptr) std::exchange(process().tracer, nullptr)->leave_call();
+}
+
+bool has_open_session() {
+  bool any = false;
+  registry().sessions.for_each([&](const mpi::Session& /*session*/, mpi::Origin /*origin*/) { any = true; });
+  return any;
+}
+
+/// A program that has closed its sessions may open more, so only its exit shows that it is through.
+void leave_at_exit(int status, void* owner) {
+  Process& self = process();
+  const bool is_through = self.job != nullptr && self.world == World::absent && !has_open_session();
+  if (status != 0 || !is_through || reinterpret_cast<std::intptr_t>(owner) != ::getpid()) return;
+  const Entry entry("MPI_Finalize");
+  leave(*self.job);
+}
+
 }  // namespace
 
 ImmortalProcess immortal;
@@ -60,34 +97,39 @@ void end_guarded_call() {
 
 int initialize(const char* call, int required_thread_level) {
   Process& self = process();
-  if (self.was_initialized()) fail(ErrorClass::other, "MPI can be initialized only once in a process");
+  if (self.world != World::absent) fail(ErrorClass::other, "MPI can be initialized only once in a process");
   if (required_thread_level != MPI_THREAD_SINGLE && required_thread_level != MPI_THREAD_FUNNELED &&
       required_thread_level != MPI_THREAD_SERIALIZED && required_thread_level != MPI_THREAD_MULTIPLE) {
     fail(ErrorClass::arg, required_thread_level, " is none of the MPI_THREAD_ levels");
   }
-  runtime::stand_by(open_station);
-  std::unique_ptr<runtime::Membership> membership = runtime::join_job();
-  self.registry.join(ProcessId{membership->seat().rank}, membership->seat().size);
-  if (required_thread_level == MPI_THREAD_MULTIPLE) self.lock.switch_on();
-  self.owned_job = std::make_unique<Job>(std::move(membership), self.registry, self.lock, required_thread_level);
-  self.job = self.owned_job.get();
-  // This runs before libfabric's destructors, which no thread of ours may meet.
-  static_cast<void>(std::atexit([] { process().owned_job->core.engine.halt(); }));
-  self.tracer = self.job->participant.call_tracer();
-  self.guards_calls = self.lock.is_on() || self.tracer != nullptr;
+  if (!self.was_initialized()) join(required_thread_level);
   const Entry counted(call);
-  return required_thread_level;
+  self.job->main_thread = std::this_thread::get_id();
+  self.world = World::present;
+  return self.job->thread_level;
 }
 
 void finalize(Job& job) {
+  if (process().world != World::present) fail(ErrorClass::other, "MPI_Init has not been called, or MPI_Finalize has");
   for (const mpi::Handle handle : {mpi::self_handle, mpi::world_handle}) {
     registry().communicators.find(handle)->attributes.clear(handle);
   }
-  job.participant.finalize();
-  job.core.engine.halt();
-  job.membership->leave();
-  process().job = nullptr;
-  if (process().tracer != nullptr) std::exchange(process().tracer, nullptr)->leave_call();
+  if (!has_open_session()) leave(job);
+  process().world = World::finalized;
+}
+
+// Any later session may want threads, and the lock cannot be switched on once they run.
+void begin_session() {
+  if (process().was_initialized()) {
+    active_job();
+    return;
+  }
+  join(MPI_THREAD_MULTIPLE);
+  static_cast<void>(::on_exit(leave_at_exit, reinterpret_cast<void*>(std::intptr_t{::getpid()})));
+}
+
+void end_session() {
+  if (process().world == World::finalized && !has_open_session()) leave(*process().job);
 }
 
 void abort_job(int code, const std::string& cause) {

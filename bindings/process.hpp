@@ -1,11 +1,13 @@
 // The library's one global: this process's MPI state. Only the bindings see it.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <optional>
 #include <string>
 #include <thread>
 
+#include "bindings/error_codes.hpp"
 #include "mpi/comm/core.hpp"
 #include "runtime/bootstrap/membership.hpp"
 #include "stages/participant.hpp"
@@ -14,7 +16,7 @@
 
 namespace encore::bindings {
 
-/// What exists from MPI_Init on.
+/// What exists from MPI_Init, or the first session, on.
 struct Job {
   Job(std::unique_ptr<runtime::Membership> joined, mpi::Registry& registry, mpi::EngineLock& lock, int level);
 
@@ -26,6 +28,9 @@ struct Job {
   int resilient_loops = 0;  // how many are running
 };
 
+/// How far the program has come with MPI_Init and MPI_Finalize.
+enum class World : std::uint8_t { absent, present, finalized };
+
 struct Process {
   [[nodiscard]] bool was_initialized() const { return static_cast<bool>(owned_job); }
 
@@ -35,6 +40,9 @@ struct Process {
   mpi::EngineLock lock;
   mpi::Registry registry;
   std::unique_ptr<Job> owned_job;
+  std::atomic<World> world{World::absent};
+  AddedErrors added_errors;
+  std::atomic<int> tool_users{0};
   std::optional<ofi::Station> station;  // MPI_Init takes this one, if it has been opened ahead
 };
 
@@ -81,9 +89,12 @@ class Entry {
   bool is_guarded_;
 };
 
-/// Returns the level of thread support, which is the one asked for.
+/// Returns the level of thread support, which is the one asked for unless a session came first.
 int initialize(const char* call, int required_thread_level);
 void finalize(Job& job);
+/// The process leaves its job once MPI_Finalize has been called and no session is open, or else as it exits.
+void begin_session();
+void end_session();
 /// `cause` is empty for MPI_Abort.
 [[noreturn]] void abort_job(int code, const std::string& cause);
 

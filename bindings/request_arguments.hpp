@@ -18,11 +18,24 @@ inline auto& count_low(auto& status) { return status.count_lo; }
 inline auto& count_high(auto& status) { return status.count_hi_and_cancelled; }
 #endif
 
-inline mpi::Status status_in(const MPI_Status* c) {
+template <typename Status>
+Status& real_status(Status* c) {
   if (c == nullptr || c == MPI_STATUS_IGNORE) fail(ErrorClass::arg, "the status is null or MPI_STATUS_IGNORE");
-  const auto high = static_cast<std::uint32_t>(count_high(*c));
-  return {.bytes = std::int64_t{high >> 1} << 32 | static_cast<std::uint32_t>(count_low(*c)),
+  return *c;
+}
+
+inline mpi::Status status_in(const MPI_Status* c) {
+  const auto high = static_cast<std::uint32_t>(count_high(real_status(c)));
+  const int nobody_or_source = c->MPI_SOURCE == MPI_PROC_NULL ? mpi::proc_null : c->MPI_SOURCE;
+  return {.source = c->MPI_SOURCE == MPI_ANY_SOURCE ? mpi::any_source : nobody_or_source,
+          .tag = c->MPI_TAG == MPI_ANY_TAG ? mpi::any_tag : c->MPI_TAG,
+          .bytes = std::int64_t{high >> 1} << 32 | static_cast<std::uint32_t>(count_low(*c)),
           .cancelled = (high & 1) != 0};
+}
+
+inline void set_count(MPI_Status& c, std::int64_t bytes, bool is_cancelled) {
+  count_low(c) = static_cast<int>(bytes);
+  count_high(c) = static_cast<int>(bytes >> 32 << 1 | (is_cancelled ? 1 : 0));
 }
 
 class StatusList {
@@ -38,8 +51,7 @@ class StatusList {
     MPI_Status& c = statuses_[place];
     c.MPI_SOURCE = rank_out(status.source);
     c.MPI_TAG = status.tag == mpi::any_tag ? MPI_ANY_TAG : status.tag;
-    count_low(c) = static_cast<int>(status.bytes);
-    count_high(c) = static_cast<int>(status.bytes >> 32 << 1 | (status.cancelled ? 1 : 0));
+    set_count(c, status.bytes, status.cancelled);
   }
 
   void set_error(int place, ErrorClass error) const {
@@ -80,23 +92,35 @@ inline mpi::Request* request_in(Job& job, MPI_Request c) {
   return request;
 }
 
-class RequestList {
+inline mpi::Request& required(mpi::Request* request) {
+  if (request == nullptr) fail(ErrorClass::request, "the request is MPI_REQUEST_NULL");
+  return *request;
+}
+
+template <typename Handle>
+class RequestArray {
  public:
-  RequestList(Job& job, std::span<MPI_Request> handles) : job_(job), handles_(handles) {}
+  RequestArray(Job& job, std::span<Handle> handles) : job_(job), handles_(handles) {}
 
   [[nodiscard]] int size() const { return static_cast<int>(handles_.size()); }
-  [[nodiscard]] mpi::Request* find(int index) const { return request_in(job_, handles_[index]); }
+  [[nodiscard]] mpi::Request* find(int index) const {
+    mpi::Request* request = request_in(job_, handles_[index]);
+    return request != nullptr && request->kind != mpi::Request::Kind::inactive ? request : nullptr;
+  }
   void clear(int index) { handles_[index] = MPI_REQUEST_NULL; }
 
-  /// Of a list of one, which must not be null.
-  [[nodiscard]] mpi::Request& only() const {
-    if (handles_[0] == MPI_REQUEST_NULL) fail(ErrorClass::request, "the request is MPI_REQUEST_NULL");
-    return *find(0);
-  }
+  /// It may be inactive, but not null.
+  [[nodiscard]] mpi::Request& at(int index) const { return required(request_in(job_, handles_[index])); }
 
  private:
   Job& job_;
-  std::span<MPI_Request> handles_;
+  std::span<Handle> handles_;
+};
+
+using RequestList = RequestArray<MPI_Request>;
+
+struct SeenRequests : RequestArray<const MPI_Request>, mpi::OnlyLooking {
+  using RequestArray::RequestArray;
 };
 
 }  // namespace encore::bindings

@@ -8,6 +8,7 @@
 
 #include "support/error.hpp"
 #include "support/memory.hpp"
+#include "support/settings.hpp"
 
 namespace encore::bindings {
 namespace {
@@ -17,6 +18,19 @@ double seconds_in(const timespec& time) {
 }
 
 }  // namespace
+
+mpi::Hints describe_environment(int argc, char** argv) {
+  mpi::Hints hints;
+  const auto set = [&](const char* key, std::string_view value) {
+    if (!value.empty()) hints.set(key, value.substr(0, mpi::Hints::max_value_bytes));
+  };
+  std::string arguments;
+  for (int index = 1; argv != nullptr && index < argc; ++index) arguments += text(index > 1 ? " " : "", argv[index]);
+  if (argv != nullptr && argc > 0) set("command", argv[0]);
+  set("argv", arguments);
+  set("maxprocs", read_setting(settings::size).value_or(""));
+  return hints;
+}
 
 std::string host_name() {
   utsname names{};

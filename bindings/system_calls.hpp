@@ -4,8 +4,12 @@
 #include <cstdint>
 #include <string>
 
+#include "mpi/objects/info.hpp"
+
 namespace encore::bindings {
 
+/// The same before and after MPI_Init.
+mpi::Hints describe_environment(int argc, char** argv);
 std::string host_name();
 /// One clock for all processes of a node, replacements included.
 double seconds_now();

@@ -34,9 +34,20 @@ const Ref<T>& by_id(const std::vector<Ref<T>>& objects, const json& id) {
   return objects[id.get<std::size_t>()];
 }
 
-mpi::Topology topology_in(const json& value) {
+mpi::DistributedGraph::Ends ends_in(const json& value, int ranks) {
+  mpi::DistributedGraph::Ends ends{value.at("ranks"), value.at("weights")};
+  const auto is_rank = [ranks](int rank) { return rank >= 0 && rank < ranks; };
+  if (ends.ranks.size() == ends.weights.size() && std::ranges::all_of(ends.ranks, is_rank)) return ends;
+  fail(ErrorClass::other, "bad edges ", value.dump());
+}
+
+mpi::Topology topology_in(const json& value, int ranks) {
   using Numbers = std::vector<int>;
   if (value.is_null()) return {};
+  if (value.at("kind") == "distributed") {
+    return mpi::DistributedGraph{ends_in(value.at("sources"), ranks), ends_in(value.at("destinations"), ranks),
+                                 value.at("weighted")};
+  }
   if (value.at("kind") == "graph")
     return mpi::Graph(value.at("index").get<Numbers>(), value.at("edges").get<Numbers>());
   if (value.at("kind") != "cartesian" || value.at("dims").size() != value.at("periods").size()) {
@@ -120,7 +131,7 @@ class Decoder {
     auto comm = make_ref<Communicator>(value.at("context").get<Context>(), local,
                                        remote.is_null() ? Ref<Group>() : by_id(groups_, remote), rank,
                                        handler_in(value.at("error_handler")));
-    comm->topology = topology_in(value.at("topology"));
+    comm->topology = topology_in(value.at("topology"), comm->size());
     comm->name = text_in(value.at("name"));
     for (const json& hint : value.at("hints")) comm->hints.set(text_in(hint.at(0)), text_in(hint.at(1)));
     return comm;
@@ -142,6 +153,7 @@ class Decoder {
     Ref<Datatype> type = make_datatype(std::move(constructor));
     type->set_name(text_in(value.at("name")));
     if (value.at("committed").get<bool>()) type->commit();
+    if (value.value("large", false)) type->mark_large();
     return type;
   }
 

@@ -30,6 +30,15 @@ json describe_topology(const mpi::Topology& topology) {
   if (const auto* graph = std::get_if<mpi::Graph>(&topology)) {
     return {{"kind", "graph"}, {"index", graph->index()}, {"edges", graph->edges()}};
   }
+  if (const auto* graph = std::get_if<mpi::DistributedGraph>(&topology)) {
+    const auto describe = [](const mpi::DistributedGraph::Ends& ends) {
+      return json{{"ranks", ends.ranks}, {"weights", ends.weights}};
+    };
+    return {{"kind", "distributed"},
+            {"sources", describe(graph->sources)},
+            {"destinations", describe(graph->destinations)},
+            {"weighted", graph->is_weighted}};
+  }
   return nullptr;
 }
 
@@ -101,12 +110,14 @@ class Encoder {
     const mpi::Constructor& constructor = type.constructor();
     json types = json::array();
     for (const auto& part : constructor.types) types.push_back(id_of(*part, "datatypes"));
-    return {{"combiner", combiner_words.at(number(constructor.combiner))},
-            {"integers", constructor.integers},
-            {"addresses", constructor.addresses},
-            {"types", std::move(types)},
-            {"name", describe_text(type.name())},
-            {"committed", type.is_committed()}};
+    json described{{"combiner", combiner_words.at(number(constructor.combiner))},
+                   {"integers", constructor.integers},
+                   {"addresses", constructor.addresses},
+                   {"types", std::move(types)},
+                   {"name", describe_text(type.name())},
+                   {"committed", type.is_committed()}};
+    if (type.is_large()) described["large"] = true;
+    return described;
   }
 
   json record_{{"format", record_format},

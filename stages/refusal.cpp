@@ -62,9 +62,8 @@ std::optional<Error> find_unreceived_message(const mpi::Messenger& messenger) {
 std::optional<Error> find_active_request(mpi::Requests& requests) {
   const mpi::Request* request = requests.find_active();
   if (request == nullptr) return std::nullopt;
-  const char* what = "a nonblocking collective";
-  if (request->kind == mpi::Request::Kind::send) what = "a send";
-  if (request->kind == mpi::Request::Kind::receive) what = "a receive";
+  const char* what = request->kind == mpi::Request::Kind::send ? "a send" : "a receive";
+  if (request->kind == mpi::Request::Kind::task) what = request->task->description();
   return Error(ErrorClass::pending, text("has an active request (", what, "); complete it before the checkpoint"));
 }
 

@@ -100,7 +100,7 @@ void SavedHandles::free_stale(const serialize::HandleLists& lists) {
     if (is_from_loop(registry_.groups, handle)) registry_.groups.remove(handle);
   }
   for (const mpi::Handle handle : lists.datatypes) {
-    if (is_from_loop(registry_.datatypes, handle)) registry_.datatypes.remove(handle);
+    if (is_from_loop(registry_.datatypes, handle)) registry_.free_datatype(handle);
   }
 }
 

@@ -34,6 +34,7 @@ enum class ErrorClass : std::uint8_t {
   rank,
   request,
   root,
+  session,
   tag,
   topology,
   truncate,

@@ -14,6 +14,7 @@ class RefCounted {
   RefCounted& operator=(const RefCounted&) = delete;
   virtual ~RefCounted() = default;
 
+  [[nodiscard]] bool is_shared() const { return references_ > 1; }
   void retain() const { ++references_; }
   void release() const {
     if (--references_ == 0) destroy();

@@ -1,11 +1,13 @@
 # The ways for a program to build against the prefix: compiler wrappers and a CMake package.
-function(encore_wrapper name language variable compiler)
+function(encore_wrapper name language variable compiler library headers)
   configure_file(wrapper.sh.in ${PROJECT_BINARY_DIR}/bin/${name} @ONLY FILE_PERMISSIONS
     OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 endfunction()
 
-encore_wrapper(mpicc C CC "${CMAKE_C_COMPILER}")
-encore_wrapper(mpicxx C++ CXX "${CMAKE_CXX_COMPILER}")
+encore_wrapper(mpicc C CC "${CMAKE_C_COMPILER}" mpi include)
+encore_wrapper(mpicxx C++ CXX "${CMAKE_CXX_COMPILER}" mpi include)
+encore_wrapper(mpicc_abi C CC "${CMAKE_C_COMPILER}" mpi_abi include/mpi_abi)
+encore_wrapper(mpicxx_abi C++ CXX "${CMAKE_CXX_COMPILER}" mpi_abi include/mpi_abi)
 file(CREATE_LINK mpicxx ${PROJECT_BINARY_DIR}/bin/mpic++ SYMBOLIC)
 
 include(CMakePackageConfigHelpers)

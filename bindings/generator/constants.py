@@ -29,5 +29,6 @@ def read_constants(table: Path, interface: str) -> list[Section]:
         elif line and not line.startswith("#"):
             name, *values = line.split(maxsplit=len(INTERFACES) + 1)
             meaning = "".join(values[len(INTERFACES) :])
-            sections[-1].constants.append(Constant(name, values[INTERFACES.index(interface)], meaning))
+            if (value := values[INTERFACES.index(interface)]) != "-":
+                sections[-1].constants.append(Constant(name, value, meaning))
     return sections

@@ -14,7 +14,9 @@ def _argument(parameter: Parameter) -> str:
 
 
 def _fill(template: str, parameter: Parameter) -> str:
-    return template.format(c=_argument(parameter), name=parameter.name, length=parameter.length)
+    return template.format(
+        c=_argument(parameter), name=parameter.name, length=parameter.length, previous=parameter.previous
+    )
 
 
 def _conversions(function: Function, *stages: Stage) -> list[str]:
@@ -49,8 +51,8 @@ def _guarded_body(function: Function) -> str:
         "{\n"
         f"  const Entry entry({call});\n"
         f"  try {{\n{indent(steps, '    ')}\n"
-        "  } catch (const std::exception& error) {\n"
-        f"    failure = failure_of({call}, error, {scope});\n"
+        "  } catch (const std::exception& caught) {\n"
+        f"    failure = failure_of({call}, caught, {scope});\n"
         "  }\n"
         "}\n"
         "return report(failure);"

@@ -3,7 +3,10 @@
 A row starts in the first column with `NAME(KIND NAME, ...) TRAIT ...`, and its C++ follows, indented. The traits:
 
 communicates  the call reports a pending fault instead of running
-collective    it communicates, its C++ is a description for the core's collectives, and it has a nonblocking twin
+collective    it communicates, its C++ is a description for the core's collectives, and it has a nonblocking and a
+              persistent form
+large         it has a second form, NAME_c, with large counts; in the C++, LARGE says which this is
+mpich         only MPICH's binary interface has it
 anytime       it may be called before MPI_Init and after MPI_Finalize
 world         its errors go to the handler of MPI_COMM_WORLD
 hot           all that it calls is inlined into it, but for what is marked noinline
@@ -17,7 +20,7 @@ from textwrap import dedent
 
 from kinds import Kind, find_kind
 
-TRAITS = {"communicates", "collective", "anytime", "world", "hot"}
+TRAITS = {"communicates", "collective", "anytime", "world", "hot", "large", "mpich"}
 ROW = re.compile(r"(?P<name>\w+)\((?P<parameters>(?:[^()\[\]]|\[[^\]]*\])*)\)(?P<traits>.*)\n(?P<body>(?: .*\n)+)")
 PARAMETER = re.compile(r"(?P<kind>[\w*.]+)(?:\[(?P<length>.*)\])?\s*(?P<name>\w*)")
 
@@ -27,6 +30,7 @@ class Parameter:
     kind: Kind
     name: str
     length: str = ""
+    previous: str = ""
 
 
 @dataclass(frozen=True)
@@ -38,14 +42,14 @@ class Function:
     own_result: str = ""  # the type after `returns=`
 
 
-def _parameter(words: str) -> Parameter:
+def _parameter(words: str, is_large: bool) -> Parameter:
     match = PARAMETER.fullmatch(words.strip())
     if not match:
         raise ValueError(f"cannot read the parameter '{words.strip()}'")
-    return Parameter(find_kind(match["kind"]), match["name"], match["length"] or "")
+    return Parameter(find_kind(match["kind"], is_large), match["name"], match["length"] or "")
 
 
-def _function(row: str) -> Function:
+def _function(row: str, is_large: bool = False) -> Function:
     match = ROW.fullmatch(row)
     if not match:
         raise ValueError("expected NAME(PARAMETERS) TRAITS and an indented body")
@@ -54,21 +58,37 @@ def _function(row: str) -> Function:
     traits = frozenset(word for word in words if not word.startswith("returns="))
     if not traits <= TRAITS:
         raise ValueError(f"unknown trait '{min(traits - TRAITS)}'")
-    parameters = tuple(_parameter(part) for part in match["parameters"].split(",") if part.strip())
-    return Function(match["name"], parameters, traits, dedent(match["body"]).strip(), result)
+    parameters = tuple(_parameter(part, is_large) for part in match["parameters"].split(",") if part.strip())
+    names = ["", *(each.name for each in parameters)]
+    parameters = tuple(replace(each, previous=name) for each, name in zip(parameters, names))
+    body = re.sub(r"\bLARGE\b", str(is_large).lower(), dedent(match["body"]).strip())
+    return Function(match["name"], parameters, traits, body, result)
 
 
 def _forms(function: Function) -> list[Function]:
     if "collective" not in function.traits:
         return [function]
     common = replace(function, traits=function.traits | {"communicates"})
+    request = Parameter(find_kind("new_request"), "request")
     nonblocking = replace(
         common,
         name="MPI_I" + function.name.removeprefix("MPI_").lower(),
-        parameters=(*function.parameters, Parameter(find_kind("new_request"), "request")),
+        parameters=(*function.parameters, request),
         body=f"request = job.core.collectives.start(comm, {function.body});",
     )
-    return [replace(common, body=f"job.core.collectives.run(comm, {function.body});"), nonblocking]
+    persistent = replace(
+        common,
+        name=function.name + "_init",
+        parameters=(*function.parameters, Parameter(find_kind("hints"), "info"), request),
+        body=f"request = job.core.collectives.prepare(comm, {function.body});",
+    )
+    return [replace(common, body=f"job.core.collectives.run(comm, {function.body});"), nonblocking, persistent]
+
+
+def _all_forms(row: str) -> list[Function]:
+    usual = _function(row)
+    large = _forms(_function(row, is_large=True)) if "large" in usual.traits else []
+    return _forms(usual) + [replace(each, name=each.name + "_c", traits=each.traits - {"hot"}) for each in large]
 
 
 def read_functions(table: Path) -> list[Function]:
@@ -76,7 +96,7 @@ def read_functions(table: Path) -> list[Function]:
     functions: list[Function] = []
     for row in re.split(r"(?m)^(?=\w)", "\n".join(lines) + "\n")[1:]:
         try:
-            functions += _forms(_function(row))
+            functions += _all_forms(row)
         except ValueError as error:
             raise ValueError(f"{table}: {row.partition('(')[0]}: {error}") from None
     return functions

@@ -36,7 +36,7 @@ def main() -> None:
     parser.add_argument("header", type=Path, help="where mpi.h goes")
     parser.add_argument("folder", type=Path, help="where the C++ goes")
     arguments = parser.parse_args()
-    functions = all_functions()
+    functions = [each for each in all_functions() if "mpich" not in each.traits or arguments.interface == "mpich"]
     sections = read_constants(CONSTANTS, arguments.interface)
     write(arguments.header, c_header(ROOT / "include", arguments.interface, sections, functions))
     write(arguments.folder / "constant_tables.hpp", constant_tables(sections))

@@ -1,7 +1,7 @@
 """The kinds of parameter: how each is declared in C, and how it is checked and turned into the core's type.
 
-In the templates, {c} is the C argument, {name} the name under which a row's C++ sees it, and {length} the
-expression in the kind's brackets.
+In the templates, {c} is the C argument, {name} the name under which a row's C++ sees it, {length} the
+expression in the kind's brackets, and {previous} the name of the parameter before.
 """
 
 from dataclasses import dataclass
@@ -40,6 +40,10 @@ def _checked_int(expression: str, stage: Stage = Stage.INDEPENDENT) -> Kind:
     return Kind("int {c}", f"const int {{name}} = {expression};", stage)
 
 
+def _large_count(error: str) -> Kind:
+    return Kind("MPI_Count {c}", f'const MPI_Count {{name}} = count_in({{c}}, "{{name}}", ErrorClass::{error});')
+
+
 def _result(c_type: str) -> Kind:
     return Kind(f"{c_type} *{{c}}", 'auto& {name} = out({c}, "{name}");')
 
@@ -49,8 +53,8 @@ def _preset(value: str) -> Kind:
     return Kind("int *{c}", f'int& {{name}} = (out({{c}}, "{{name}}") = {value});', Stage.RESULT)
 
 
-def _array(item: str, function: str = "array_in") -> Kind:
-    return Kind(f"{item} {{c}}[]", f'const auto {{name}} = {function}({{c}}, {{length}}, "{{name}}");', Stage.DEPENDENT)
+def _array(item: str) -> Kind:
+    return Kind(f"{item} {{c}}[]", 'const auto {name} = array_in({c}, {length}, "{name}");', Stage.DEPENDENT)
 
 
 KINDS: dict[str, Kind] = {
@@ -61,15 +65,26 @@ KINDS: dict[str, Kind] = {
     **_handle_kinds("info", "MPI_Info", "Info"),
     **_handle_kinds("errhandler", "MPI_Errhandler", "ErrorHandler"),
     **_handle_kinds("keyval", "int", "Keyval"),
+    **_handle_kinds("message", "MPI_Message", "MatchedMessage"),
+    **_handle_kinds("session", "MPI_Session", "Session"),
+    "session": Kind("MPI_Session {c}", "auto& {name} = object_in<Session>({c});", scope="scope_of_session({c})"),
+    "inout_message": Kind(
+        "MPI_Message *{c}", 'HeldHandle<MatchedMessage> {name}({c}, "{name}");', scope="scope_of_message({c})"
+    ),
     "comm": _communicator("comm_in"),
     "intracomm": _communicator("intracomm_in"),
     "intercomm": _communicator("intercomm_in"),
+    "neighbours": Kind(
+        "MPI_Comm {c}",
+        "auto& {name} = comm_in({c}); const Neighbourhood neighbours({name}.topology, {name}.rank());",
+        scope="scope_of_comm({c})",
+    ),
     "inout_comm": Kind(
         "MPI_Comm *{c}",
         'HeldHandle<Communicator> {name}({c}, "{name}");',
         scope="{c} != nullptr ? scope_of_comm(*{c}) : nullptr",
     ),
-    "type": Kind("MPI_Datatype {c}", "auto& {name} = committed_type_in({c});"),
+    "type": Kind("MPI_Datatype {c}", "auto& {name} = committed_type_in({c}, {previous});"),  # it follows its count
     "any_type": Kind("MPI_Datatype {c}", "auto& {name} = object_in<Datatype>({c});"),
     "hints": Kind("MPI_Info {c}", "const Hints {name} = hints_in({c});"),
     "request": Kind("MPI_Request {c}", "auto* {name} = request_in(job, {c});", scope="scope_of_requests(&{c}, 1)"),
@@ -79,6 +94,12 @@ KINDS: dict[str, Kind] = {
     "requests": Kind(
         "MPI_Request {c}[]",
         'RequestList {name}(job, array_in({c}, {length}, "{name}"));',
+        Stage.DEPENDENT,
+        "scope_of_requests({c}, {length}_c)",
+    ),
+    "seen_requests": Kind(
+        "const MPI_Request {c}[]",
+        'const SeenRequests {name}(job, array_in({c}, {length}, "{name}"));',
         Stage.DEPENDENT,
         "scope_of_requests({c}, {length}_c)",
     ),
@@ -98,7 +119,7 @@ KINDS: dict[str, Kind] = {
     "any_tag": _checked_int('any_tag_in({c}, "{name}")'),
     "dest": _checked_int("dest_in(comm, {c})", Stage.DEPENDENT),
     "source": _checked_int("source_in(comm, {c})", Stage.DEPENDENT),
-    "root": _checked_int('member_in(comm, {c}, "{name}", ErrorClass::root)', Stage.DEPENDENT),
+    "root": _checked_int('root_in(comm, {c}, "{name}")', Stage.DEPENDENT),
     "out_int": _result("int"),
     "done_flag": _preset("1"),
     "found_flag": _preset("0"),
@@ -107,10 +128,15 @@ KINDS: dict[str, Kind] = {
     "out_count": _result("MPI_Count"),
     "out_pointer": Kind("void *{c}", 'auto& {name} = out(static_cast<void**>({c}), "{name}");'),
     "string": Kind("const char *{c}", 'const std::string_view {name} = &out({c}, "{name}");'),
+    "datarep": Kind("const char *{c}", 'const bool {name} = is_external32(&out({c}, "{name}"));'),
     "out_string": Kind("char *{c}", 'char* {name} = &out({c}, "{name}");'),
     "ints": _array("const int"),
     "aints": _array("const MPI_Aint"),
-    "types": _array("const MPI_Datatype", "types_in"),
+    "type_handles": _array("const MPI_Datatype"),
+    "large_count": _large_count("count"),
+    "large_length": _large_count("arg"),
+    "large_counts": _array("const MPI_Count"),
+    "out_large_counts": _array("MPI_Count"),
     "out_ints": _array("int"),
     "out_aints": _array("MPI_Aint"),
     "out_types": _array("MPI_Datatype"),
@@ -119,8 +145,25 @@ KINDS: dict[str, Kind] = {
 }
 
 
-def find_kind(word: str) -> Kind:
+# Words whose kind depends on whether the call is the usual form or the one with large counts.
+WIDENING: dict[str, tuple[str, str]] = {
+    "count": ("count", "large_count"),
+    "size": ("length", "large_length"),
+    "items": ("int", "MPI_Count"),
+    "offset": ("aint", "MPI_Count"),
+    "out_items": ("out_int", "out_count"),
+    "out_offset": ("out_aint", "out_count"),
+    "counts": ("ints", "large_counts"),
+    "offsets": ("aints", "large_counts"),
+    "counts*": ("const_int*", "const_MPI_Count*"),
+    "displacements*": ("const_int*", "const_MPI_Aint*"),
+}
+
+
+def find_kind(word: str, is_large: bool = False) -> Kind:
     """A word that is no kind may be a plain C type, with `const_` for `const `. It is passed on unchecked."""
+    if word in WIDENING:
+        word = WIDENING[word][is_large]
     if word in KINDS:
         return KINDS[word]
     if not word.endswith("*") and not word.startswith("MPI"):

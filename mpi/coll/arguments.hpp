@@ -6,7 +6,9 @@
 #include <span>
 
 #include "mpi/datatype/buffer.hpp"
+#include "mpi/datatype/integers.hpp"
 #include "mpi/objects/operation.hpp"
+#include "mpi/objects/topology.hpp"
 
 namespace encore::mpi {
 
@@ -17,11 +19,10 @@ class Blocks {
   /// Equal blocks, one after another; `first` is rank 0's.
   explicit Blocks(const Buffer& first) : first_(first) {}
   /// Displacements count extents of `base`'s type.
-  Blocks(const Buffer& base, std::span<const int> counts, std::span<const int> displacements)
+  Blocks(const Buffer& base, Integers counts, Integers displacements)
       : first_(base), counts_(counts), displacements_(displacements) {}
   /// Displacements count bytes.
-  Blocks(std::byte* base, std::span<const int> counts, std::span<const int> displacements,
-         std::span<const Ref<Datatype>> types)
+  Blocks(std::byte* base, Integers counts, Integers displacements, std::span<const Ref<Datatype>> types)
       : first_{base, 0, nullptr}, counts_(counts), displacements_(displacements), types_(types) {}
 
   /// Only then does each rank know the size of every block of the collective.
@@ -39,12 +40,13 @@ class Blocks {
   }
 
   Buffer first_{};
-  std::span<const int> counts_;
-  std::span<const int> displacements_;
+  Integers counts_;
+  Integers displacements_;
   std::span<const Ref<Datatype>> types_;
 };
 
-// In these, an argument that is absent was MPI_IN_PLACE, and one that means nothing at this rank is unset.
+// In these, an argument that is absent was MPI_IN_PLACE, and one that means nothing at this rank is unset. On an
+// intercommunicator, a root is a rank of the other group, `root_is_self` or `proc_null`.
 
 struct Barrier {};
 
@@ -79,7 +81,7 @@ struct Scan {
 /// `operands.input` is the whole input. Rank r gets `counts[r]` items, or an equal share if there are no counts.
 struct ReduceScatter {
   Operands operands;
-  std::span<const int> counts;
+  Integers counts;
 };
 
 struct Gather {
@@ -104,6 +106,13 @@ struct Allgather {
 struct Alltoall {
   std::optional<Blocks> outgoing;
   Blocks incoming;
+};
+
+struct NeighbourExchange {
+  const Neighbourhood& neighbours;
+  Blocks outgoing;
+  Blocks incoming;
+  bool sends_one_block;  // the first, to all
 };
 
 }  // namespace encore::mpi

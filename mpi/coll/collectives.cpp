@@ -11,8 +11,23 @@ void Collectives::map_nodes(Communicator& comm) const {
   comm.collectives.is_mapped = true;
 }
 
-std::unique_ptr<Schedule> Collectives::take_schedule() {
-  return spare_ ? std::move(spare_) : std::make_unique<Schedule>(engine_.messenger());
+std::unique_ptr<Schedule> Collectives::take_schedule() { return spare_ ? std::move(spare_) : new_schedule(); }
+
+Request& Collectives::start(Communicator& comm, std::unique_ptr<Schedule> schedule) {
+  Request& request = requests_.add(comm, std::move(schedule));
+  engine_.start(*request.task);
+  return request;
+}
+
+// Every run has the same tag. Messages between two ranks keep their order, so the runs do not mix.
+Request& Collectives::prepare(Communicator& comm, std::unique_ptr<Schedule> schedule) {
+  Request& request = requests_.add_persistent(comm, nullptr, [this](Request& started) {
+    static_cast<Schedule&>(*started.task).rewind();
+    started.kind = Request::Kind::task;
+    engine_.start(*started.task);
+  });
+  request.task = std::move(schedule);
+  return request;
 }
 
 void Collectives::finish(std::unique_ptr<Schedule> schedule) {

@@ -6,6 +6,7 @@
 
 #include "mpi/coll/across/plans.hpp"
 #include "mpi/coll/arguments.hpp"
+#include "mpi/coll/between_plans.hpp"
 #include "mpi/coll/on_node.hpp"
 #include "mpi/coll/plans.hpp"
 #include "mpi/coll/schedule.hpp"
@@ -19,19 +20,23 @@ class Collectives {
 
   template <typename Call>
   void run(Communicator& comm, const Call& call) {
-    if (on_node_.run(comm, call)) return;
+    if (!comm.is_inter() && on_node_.run(comm, call)) return;
     run_steps([&](Schedule& schedule) { write_plan(schedule, comm, call); });
   }
 
   template <typename Call>
   Request& start(Communicator& comm, const Call& call) {
-    auto schedule = std::make_unique<Schedule>(engine_.messenger());
-    write_plan(*schedule, comm, call);
-    Request& request = requests_.add(Request::Kind::collective, comm);
-    request.task = std::move(schedule);
-    engine_.start(*request.task);
-    return request;
+    return start(comm, new_schedule(comm, call));
   }
+  Request& start(Communicator& comm, std::unique_ptr<Schedule> schedule);
+
+  /// Makes a persistent request.
+  template <typename Call>
+  Request& prepare(Communicator& comm, const Call& call) {
+    return prepare(comm, new_schedule(comm, call));
+  }
+
+  std::unique_ptr<Schedule> new_schedule() { return std::make_unique<Schedule>(engine_.messenger()); }
 
   /// Runs the steps that `write(Schedule&)` adds to an empty schedule.
   template <typename Write>
@@ -46,15 +51,26 @@ class Collectives {
 
  private:
   template <typename Call>
+  [[gnu::noinline]] std::unique_ptr<Schedule> new_schedule(Communicator& comm, const Call& call) {
+    std::unique_ptr<Schedule> schedule = new_schedule();
+    write_plan(*schedule, comm, call);
+    return schedule;
+  }
+
+  template <typename Call>
   void write_plan(Schedule& schedule, Communicator& comm, const Call& call) {
-    if (!comm.collectives.is_mapped) [[unlikely]] {
-      map_nodes(comm);
-    }
     schedule.begin(comm);
-    if (comm.collectives.nodes) return plan_across(schedule, *comm.collectives.nodes, call);
+    if constexpr (requires { plan_between(schedule, 0, call); }) {
+      if (comm.is_inter()) return plan_between(schedule, comm.peers().size(), call);
+    }
+    if constexpr (!std::is_same_v<Call, NeighbourExchange>) {
+      if (!comm.collectives.is_mapped) map_nodes(comm);
+      if (comm.collectives.nodes) return plan_across(schedule, *comm.collectives.nodes, call);
+    }
     plan(schedule, call);
   }
 
+  Request& prepare(Communicator& comm, std::unique_ptr<Schedule> schedule);
   void map_nodes(Communicator& comm) const;
   std::unique_ptr<Schedule> take_schedule();
   void finish(std::unique_ptr<Schedule> schedule);

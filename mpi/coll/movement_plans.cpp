@@ -3,6 +3,7 @@
 
 #include "mpi/coll/plans.hpp"
 #include "mpi/coll/tuning.hpp"
+#include "mpi/objects/constants.hpp"
 
 namespace encore::mpi {
 namespace {
@@ -78,6 +79,19 @@ void plan(Steps& steps, const Alltoall& call) {
   });
   for_each_other(steps, [&](int rank) { receive_unless_empty(steps, rank, call.incoming[rank]); });
   if (call.outgoing) steps.copy((*call.outgoing)[steps.rank()], call.incoming[steps.rank()]);
+}
+
+void plan(Steps& steps, const NeighbourExchange& call) {
+  const Neighbourhood& neighbours = call.neighbours;
+  for (int place = 0; place < std::ssize(neighbours.sources); ++place) {
+    // In a ring of one or two, both neighbours are one rank. What it sends downwards comes first, and from above.
+    const int block = neighbours.is_grid ? place ^ 1 : place;
+    if (neighbours.sources[block] != proc_null) steps.receive(neighbours.sources[block], call.incoming[block]);
+  }
+  for (int block = 0; block < std::ssize(neighbours.destinations); ++block) {
+    const int rank = neighbours.destinations[block];
+    if (rank != proc_null) steps.send(rank, call.outgoing[call.sends_one_block ? 0 : block]);
+  }
 }
 
 }  // namespace encore::mpi

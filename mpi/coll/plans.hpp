@@ -15,6 +15,7 @@ void plan(Steps& steps, const Gather& call);
 void plan(Steps& steps, const Scatter& call);
 void plan(Steps& steps, const Allgather& call);
 void plan(Steps& steps, const Alltoall& call);
+void plan(Steps& steps, const NeighbourExchange& call);
 
 void plan(Steps& steps, const Reduce& call);
 void plan(Steps& steps, const Allreduce& call);

@@ -16,6 +16,10 @@ void Schedule::begin_among_few(const Communicator& comm, int tag) {
 void Schedule::clear() {
   comm_ = {};
   Steps::clear();
+  rewind();
+}
+
+void Schedule::rewind() {
   error_.reset();
   next_step_ = 0;
   started_ = first_open_ = 0;

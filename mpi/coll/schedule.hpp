@@ -21,6 +21,12 @@ class Schedule final : public Task, public Steps {
   /// Makes it ready for another collective.
   void clear();
 
+  /// Makes one that is done ready to run its steps again.
+  void rewind();
+  /// For an object that the steps write into.
+  void keep_alive(Ref<const RefCounted> object) { kept_ = std::move(object); }
+
+  [[nodiscard]] const char* description() const override { return "a nonblocking collective"; }
   bool advance() override;
   [[nodiscard]] bool is_done() const override { return next_step_ == list().size() && first_open_ == started_; }
   [[nodiscard]] const Error* error() const override { return error_ ? &*error_ : nullptr; }
@@ -31,6 +37,7 @@ class Schedule final : public Task, public Steps {
 
   Messenger& messenger_;
   Ref<const Communicator> comm_;
+  Ref<const RefCounted> kept_;
   int tag_ = 0;
   std::vector<Transfer> transfers_;
   std::size_t next_step_ = 0;

@@ -4,6 +4,7 @@
 #include "mpi/coll/collectives.hpp"
 #include "mpi/comm/factory.hpp"
 #include "mpi/objects/registry.hpp"
+#include "mpi/p2p/buffered_sends.hpp"
 #include "mpi/p2p/completion.hpp"
 #include "mpi/p2p/engine.hpp"
 #include "mpi/p2p/point_to_point.hpp"
@@ -15,7 +16,8 @@ struct Core {
   /// `objects` has joined the job already.
   Core(Registry& objects, EngineLock& lock, Wiring wiring, CommunicatorFactory::UniqueNumbers unique);
 
-  /// Starts afresh, once the engine has abandoned its work and the transport has been reset. Requests are gone, and
+  /// Starts afresh, once the engine has abandoned its work and the transport has been reset. Requests are gone or
+  /// inactive, and
   /// communicators that were made in the loop are stale.
   void restart(Generation generation);
 
@@ -23,6 +25,7 @@ struct Core {
   Engine engine;
   Requests requests;
   PointToPoint point_to_point{engine, requests};
+  BufferedSends buffered_sends{engine, requests, point_to_point};
   Completion completion{engine, requests};
   Collectives collectives{engine, requests};
   CommunicatorFactory factory;

@@ -11,8 +11,9 @@ Buffer bytes_of(const T& value) {
   return byte_buffer(&value, sizeof value);
 }
 
-Buffer bytes_of(const std::vector<ProcessId>& members) {
-  return byte_buffer(members.data(), static_cast<std::int64_t>(members.size() * sizeof(ProcessId)));
+template <typename T>
+Buffer bytes_of(const std::vector<T>& items) {
+  return byte_buffer(items.data(), static_cast<std::int64_t>(items.size() * sizeof(T)));
 }
 
 ProcessId self_in(const Communicator& comm) { return (*comm.local_group())[comm.rank()]; }
@@ -31,6 +32,41 @@ void check_subgroup(const Communicator& parent, const Group& group) {
   }
 }
 
+struct Wish {
+  Context context;
+  int color;
+  int key;
+};
+
+Ref<Group> group_of_color(const Group& all, const std::vector<Wish>& wishes, int color) {
+  std::vector<int> ranks;
+  for (int rank = 0; rank < all.size(); ++rank) {
+    if (wishes[rank].color == color) ranks.push_back(rank);
+  }
+  std::stable_sort(ranks.begin(), ranks.end(), [&](int a, int b) { return wishes[a].key < wishes[b].key; });
+  return group_including(all, ranks);
+}
+
+Ref<Communicator> copy_of(const Communicator& parent, Context context) {
+  Ref<Communicator> copy = derive(parent, context, parent.local_group(), parent.remote_group());
+  copy->topology = parent.topology;
+  copy->collectives.slots = parent.collectives.slots;
+  copy->collectives.is_mapped = parent.collectives.is_mapped;
+  copy->collectives.nodes = parent.collectives.nodes;
+  return copy;
+}
+
+/// The same in every process, and a valid tag.
+int tag_of(std::string_view name) {
+  std::uint32_t hash = 2166136261;  // FNV-1a
+  for (const unsigned char letter : name) hash = (hash ^ letter) * 16777619;
+  return static_cast<int>(hash >> 1);
+}
+
+Ref<Communicator> gathering_of(const Communicator& world) {
+  return derive(world, gathering_context, world.local_group());
+}
+
 }  // namespace
 
 int rank_in_topology(const Communicator& parent, int places) {
@@ -40,48 +76,87 @@ int rank_in_topology(const Communicator& parent, int places) {
   return parent.rank() < places ? parent.rank() : undefined;
 }
 
+void CommunicatorFactory::plan_context(Schedule& schedule, Communicator& parent, Context& context) {
+  schedule.begin(parent);
+  const bool is_first_group = !parent.is_inter() || (*parent.local_group())[0] < parent.peers()[0];
+  if (is_first_group && parent.rank() == 0) context = new_context();
+  if (!parent.is_inter()) return plan(schedule, Broadcast{bytes_of(context), 0});
+  // The first rank of the first group tells the second, whose first rank tells the rest.
+  const int others = parent.peers().size();
+  if (!is_first_group || parent.rank() != 0) schedule.receive(0, bytes_of(context));
+  schedule.fence();
+  for (int rank = is_first_group ? 0 : 1; parent.rank() == 0 && rank < others; ++rank) {
+    schedule.send(rank, bytes_of(context));
+  }
+}
+
 // Communicators that one call makes for disjoint groups share a context; no process is in two of them.
 Context CommunicatorFactory::agree_on_context(Communicator& parent) {
+  Context context{};
   if (parent.is_inter()) {
-    const auto [ours, theirs] = swap_offers(parent, 0);
-    return std::min(ours.context, theirs.context);
+    collectives_.run_steps([&](Schedule& schedule) { plan_context(schedule, parent, context); });
+    return context;
   }
-  Context context = parent.rank() == 0 ? new_context() : Context{};
+  if (parent.rank() == 0) context = new_context();
   collectives_.run(parent, Broadcast{bytes_of(context), 0});
   return context;
 }
 
 Ref<Communicator> CommunicatorFactory::duplicate(Communicator& parent) {
-  Ref<Communicator> copy = derive(parent, agree_on_context(parent), parent.local_group(), parent.remote_group());
-  copy->topology = parent.topology;
-  copy->collectives.slots = parent.collectives.slots;
-  copy->collectives.is_mapped = parent.collectives.is_mapped;
-  copy->collectives.nodes = parent.collectives.nodes;
-  return copy;
+  return copy_of(parent, agree_on_context(parent));
+}
+
+std::pair<Ref<Communicator>, Request&> CommunicatorFactory::start_duplicate(Communicator& parent) {
+  const Ref<Communicator> copy = copy_of(parent, Context{});
+  std::unique_ptr<Schedule> schedule = collectives_.new_schedule();
+  plan_context(*schedule, parent, copy->unsettled_context());
+  schedule->keep_alive(copy);
+  return {copy, collectives_.start(parent, std::move(schedule))};
 }
 
 Ref<Communicator> CommunicatorFactory::split(Communicator& parent, int color, int key) {
   if (color < 0 && color != undefined) fail(ErrorClass::arg, "a color must not be negative, and this one is ", color);
-  struct Wish {
-    Context context;
-    int color;
-    int key;
-  };
+  if (parent.is_inter()) return split_both(parent, color, key);
   const Wish mine{parent.rank() == 0 ? new_context() : Context{}, color, key};
   std::vector<Wish> wishes(parent.size());
   collectives_.run(parent, Allgather{bytes_of(mine), Blocks(bytes_of(wishes[0]))});
   if (color == undefined) return {};
-  std::vector<int> ranks;
-  for (int rank = 0; rank < parent.size(); ++rank) {
-    if (wishes[rank].color == color) ranks.push_back(rank);
-  }
-  std::stable_sort(ranks.begin(), ranks.end(), [&](int a, int b) { return wishes[a].key < wishes[b].key; });
-  return derive(parent, wishes[0].context, group_including(*parent.local_group(), ranks));
+  return derive(parent, wishes[0].context, group_of_color(*parent.local_group(), wishes, color));
+}
+
+Ref<Communicator> CommunicatorFactory::split_both(Communicator& inter, int color, int key) {
+  const Wish mine{inter.rank() == 0 ? new_context() : Context{}, color, key};
+  std::vector<Wish> ours(inter.size());
+  std::vector<Wish> theirs(inter.peers().size());
+  collectives_.run(inter, Allgather{bytes_of(mine), Blocks(bytes_of(theirs[0]))});
+  collectives_.run_steps([&](Schedule& schedule) {
+    schedule.begin(inter);
+    plan_announcements(schedule, inter.peers().size(), bytes_of(theirs), bytes_of(ours));
+  });
+  const Ref<Group> remote = group_of_color(inter.peers(), theirs, color);
+  if (color == undefined || remote->size() == 0) return {};
+  return derive(inter, std::min(ours[0].context, theirs[0].context), group_of_color(*inter.local_group(), ours, color),
+                remote);
 }
 
 Ref<Communicator> CommunicatorFactory::create(Communicator& parent, const Ref<Group>& group) {
   check_subgroup(parent, *group);
-  return derive(parent, agree_on_context(parent), group);
+  if (!parent.is_inter()) return derive(parent, agree_on_context(parent), group);
+  const int rank = group->rank_of(self_in(parent));
+  return split_both(parent, rank == undefined ? undefined : 0, rank);
+}
+
+Ref<Communicator> CommunicatorFactory::gather(const Communicator& world, const Ref<Group>& group,
+                                              std::string_view name) {
+  return create_among(*gathering_of(world), group, tag_of(name));
+}
+
+Ref<Communicator> CommunicatorFactory::gather_two(const Communicator& world, const Ref<Group>& local, int local_leader,
+                                                  ProcessId remote_leader, std::string_view name) {
+  const Ref<Communicator> ours = gather(world, local, name);
+  if (!ours) fail(ErrorClass::group, "this process is no member of the local group");
+  return connect(*ours, local_leader, gathering_of(world).get(), world.local_group()->rank_of(remote_leader),
+                 tag_of(name));
 }
 
 Ref<Communicator> CommunicatorFactory::create_among(Communicator& parent, const Ref<Group>& group, int tag) {
@@ -165,13 +240,9 @@ std::array<CommunicatorFactory::Offer, 2> CommunicatorFactory::swap_offers(Commu
   const Offer mine{inter.rank() == 0 ? new_context() : Context{}, value};
   collectives_.run_steps([&](Schedule& schedule) {
     schedule.begin(inter);
-    for (int rank = 0; inter.rank() == 0 && rank < inter.peers().size(); ++rank) schedule.send(rank, bytes_of(mine));
-    schedule.receive(0, bytes_of(offers[1]));
+    plan_announcements(schedule, inter.peers().size(), bytes_of(mine), bytes_of(offers[1]));
     schedule.fence();
-    for (int rank = 0; inter.rank() == 0 && rank < inter.peers().size(); ++rank) {
-      schedule.send(rank, bytes_of(offers[1]));
-    }
-    schedule.receive(0, bytes_of(offers[0]));
+    plan_announcements(schedule, inter.peers().size(), bytes_of(offers[1]), bytes_of(offers[0]));
   });
   return offers;
 }

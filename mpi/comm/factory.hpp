@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <functional>
 #include <span>
+#include <string_view>
+#include <utility>
 
 #include "mpi/coll/collectives.hpp"
 #include "mpi/objects/communicator.hpp"
@@ -24,12 +26,20 @@ class CommunicatorFactory {
 
   /// With the topology, and without the hints and attributes.
   Ref<Communicator> duplicate(Communicator& parent);
+  /// The copy can be used once the request is done.
+  std::pair<Ref<Communicator>, Request&> start_duplicate(Communicator& parent);
   /// `color` may be `undefined`.
   Ref<Communicator> split(Communicator& parent, int color, int key);
   Ref<Communicator> create(Communicator& parent, const Ref<Group>& group);
   /// Collective over `group` alone.
   Ref<Communicator> create_among(Communicator& parent, const Ref<Group>& group, int tag);
 
+  /// As the last, and connect(), for processes that have no communicator in common but `world`, which they do not use.
+  Ref<Communicator> gather(const Communicator& world, const Ref<Group>& group, std::string_view name);
+  Ref<Communicator> gather_two(const Communicator& world, const Ref<Group>& local, int local_leader,
+                               ProcessId remote_leader, std::string_view name);
+
+  Ref<Communicator> with_first_ranks(Communicator& parent, int size, Topology topology);
   Ref<Communicator> create_cartesian(Communicator& parent, const Cartesian& grid);
   Ref<Communicator> slice_cartesian(Communicator& parent, std::span<const int> keep_dimension);
   Ref<Communicator> create_graph(Communicator& parent, const Graph& graph);
@@ -48,7 +58,8 @@ class CommunicatorFactory {
 
   Context new_context() { return Context{number(first_free_context) + 2 * unique_()}; }
   Context agree_on_context(Communicator& parent);
-  Ref<Communicator> with_first_ranks(Communicator& parent, int size, Topology topology);
+  void plan_context(Schedule& schedule, Communicator& parent, Context& context);
+  Ref<Communicator> split_both(Communicator& inter, int color, int key);
   std::array<Offer, 2> swap_offers(Communicator& inter, std::int64_t value);
 
   Collectives& collectives_;

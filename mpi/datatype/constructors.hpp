@@ -6,6 +6,7 @@
 #include <span>
 
 #include "mpi/datatype/datatype.hpp"
+#include "mpi/datatype/integers.hpp"
 
 namespace encore::mpi {
 
@@ -27,17 +28,16 @@ Ref<Datatype> make_dup(Datatype& old);
 Ref<Datatype> make_contiguous(std::int64_t count, Datatype& old);
 Ref<Datatype> make_vector(std::int64_t count, std::int64_t block_length, std::int64_t stride, Datatype& old);
 Ref<Datatype> make_hvector(std::int64_t count, std::int64_t block_length, std::int64_t stride_bytes, Datatype& old);
-Ref<Datatype> make_indexed(std::span<const int> block_lengths, std::span<const int> displacements, Datatype& old);
-Ref<Datatype> make_hindexed(std::span<const int> block_lengths, std::span<const long> displacements, Datatype& old);
-Ref<Datatype> make_indexed_block(std::int64_t block_length, std::span<const int> displacements, Datatype& old);
-Ref<Datatype> make_hindexed_block(std::int64_t block_length, std::span<const long> displacements, Datatype& old);
-Ref<Datatype> make_struct(std::span<const int> block_lengths, std::span<const long> displacements,
-                          std::span<const Ref<Datatype>> types);
-Ref<Datatype> make_subarray(std::span<const int> sizes, std::span<const int> subsizes, std::span<const int> starts,
-                            std::int64_t order, Datatype& old);
-Ref<Datatype> make_darray(std::int64_t size, std::int64_t rank, std::span<const int> global_sizes,
-                          std::span<const int> distributions, std::span<const int> distribution_arguments,
-                          std::span<const int> grid_sizes, std::int64_t order, Datatype& old);
+Ref<Datatype> make_indexed(Integers block_lengths, Integers displacements, Datatype& old);
+Ref<Datatype> make_hindexed(Integers block_lengths, Integers displacements, Datatype& old);
+Ref<Datatype> make_indexed_block(std::int64_t block_length, Integers displacements, Datatype& old);
+Ref<Datatype> make_hindexed_block(std::int64_t block_length, Integers displacements, Datatype& old);
+Ref<Datatype> make_struct(Integers block_lengths, Integers displacements, std::span<const Ref<Datatype>> types);
+Ref<Datatype> make_subarray(Integers sizes, Integers subsizes, Integers starts, std::int64_t order, Datatype& old);
+Ref<Datatype> make_darray(std::int64_t size, std::int64_t rank, Integers global_sizes, Integers distributions,
+                          Integers distribution_arguments, Integers grid_sizes, std::int64_t order, Datatype& old);
 Ref<Datatype> make_resized(Datatype& old, std::int64_t lb, std::int64_t extent);
+/// For one of the three f90 combiners. An argument that is not to count is `undefined`.
+Ref<Datatype> make_fortran_kind(Combiner combiner, int precision, int range);
 
 }  // namespace encore::mpi

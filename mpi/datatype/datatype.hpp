@@ -32,7 +32,13 @@ enum class Combiner : std::uint8_t {
   subarray,
   darray,
   resized,
+  // The constructor of each of these also has the predefined type that it stands for.
+  f90_real,
+  f90_complex,
+  f90_integer,
 };
+
+constexpr bool is_fortran_kind(Combiner combiner) { return combiner >= Combiner::f90_real; }
 
 /// The arguments of a constructor, laid out as MPI_Type_get_contents gives them.
 struct Constructor {
@@ -63,6 +69,14 @@ class Datatype : public RefCounted {
 
   /// Which predefined type this is; nothing for a derived type, even a duplicate of a predefined one.
   [[nodiscard]] std::optional<Basic> basic() const { return basic_; }
+  /// The same, but also through duplicates and Fortran kinds.
+  [[nodiscard]] std::optional<Basic> underlying() const {
+    const bool is_alias = constructor_.combiner == Combiner::dup || is_fortran_kind(constructor_.combiner);
+    return is_alias ? constructor_.types[0]->underlying() : basic_;
+  }
+  /// Whether a constructor with large counts made it. Only its contents show that.
+  [[nodiscard]] bool is_large() const { return is_large_; }
+  void mark_large() { is_large_ = true; }
   [[nodiscard]] const Constructor& constructor() const { return constructor_; }
   /// How many constructors lie between this type and its farthest predefined one.
   [[nodiscard]] int nesting() const { return nesting_; }
@@ -76,6 +90,7 @@ class Datatype : public RefCounted {
  private:
   bool committed_ = false;
   bool dense_ = false;
+  bool is_large_ = false;
   std::optional<Basic> basic_;
   int nesting_ = 0;
   Shape shape_;

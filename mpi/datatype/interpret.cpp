@@ -9,7 +9,7 @@
 namespace encore::mpi {
 namespace {
 
-using Integers = std::span<const std::int64_t>;
+using Arguments = std::span<const std::int64_t>;
 
 void expect_arguments(const Constructor& given, std::size_t integers, std::size_t addresses, std::size_t types) {
   if (given.integers.size() == integers && given.addresses.size() == addresses && given.types.size() == types) return;
@@ -45,7 +45,8 @@ Shape strided(const Constructor& given, std::int64_t stride_bytes) {
 }
 
 /// The indexed family and structs. One length, or one type, stands for all blocks.
-Shape blocks(Integers lengths, Integers displacements, std::int64_t unit_bytes, std::span<const Ref<Datatype>> types) {
+Shape blocks(Arguments lengths, Arguments displacements, std::int64_t unit_bytes,
+             std::span<const Ref<Datatype>> types) {
   ShapeChain chain;
   for (std::size_t i = 0; i < displacements.size(); ++i) {
     const std::int64_t length = lengths[lengths.size() == 1 ? 0 : i];
@@ -61,16 +62,16 @@ Shape indexed(const Constructor& given, bool one_length, bool in_bytes) {
   const std::size_t count = array_length(given, 0);
   const std::size_t length_count = one_length ? 1 : count;
   expect_arguments(given, 1 + length_count + (in_bytes ? 0 : count), in_bytes ? count : 0, 1);
-  const Integers lengths = Integers(given.integers).subspan(1, length_count);
+  const Arguments lengths = Arguments(given.integers).subspan(1, length_count);
   if (one_length) checked_block_length(lengths[0]);
   if (in_bytes) return blocks(lengths, given.addresses, 1, given.types);
-  return blocks(lengths, Integers(given.integers).last(count), given.types[0]->extent(), given.types);
+  return blocks(lengths, Arguments(given.integers).last(count), given.types[0]->extent(), given.types);
 }
 
 Shape structure(const Constructor& given) {
   const std::size_t count = array_length(given, 0);
   expect_arguments(given, 1 + count, count, count);
-  return padded(blocks(Integers(given.integers).last(count), given.addresses, 1, given.types));
+  return padded(blocks(Arguments(given.integers).last(count), given.addresses, 1, given.types));
 }
 
 std::size_t dimension_count(const Constructor& given, std::size_t position) {
@@ -85,7 +86,7 @@ std::size_t dimension_count(const Constructor& given, std::size_t position) {
 
 /// Builds an array's type from its fastest dimension outwards. `select(item, d)` picks items along dimension d.
 template <typename Select>
-Shape array_of(Shape item, Integers sizes, std::int64_t order, Select select) {
+Shape array_of(Shape item, Arguments sizes, std::int64_t order, Select select) {
   if (order != order_c && order != order_fortran) {
     fail(ErrorClass::arg, "the order is ", order, ", but must be MPI_ORDER_C or MPI_ORDER_FORTRAN");
   }
@@ -105,8 +106,8 @@ Shape slice(const Shape& item, std::int64_t start, std::int64_t length) {
 Shape subarray(const Constructor& given) {
   const std::size_t n = dimension_count(given, 0);
   expect_arguments(given, 3 * n + 2, 0, 1);
-  const Integers all = given.integers;
-  const Integers sizes = all.subspan(1, n);
+  const Arguments all = given.integers;
+  const Arguments sizes = all.subspan(1, n);
   return array_of(given.types[0]->shape(), sizes, all.back(), [&](const Shape& item, std::size_t d) {
     const std::int64_t length = all[1 + n + d];
     const std::int64_t start = all[1 + 2 * n + d];
@@ -147,7 +148,7 @@ Shape dealt(const Shape& item, std::int64_t size, std::int64_t length, std::int6
 }
 
 /// The process grid is in row-major order, whatever the order of the array.
-std::vector<std::int64_t> place_in_grid(Integers grid, std::int64_t size, std::int64_t rank) {
+std::vector<std::int64_t> place_in_grid(Arguments grid, std::int64_t size, std::int64_t rank) {
   if (rank < 0 || rank >= size) fail(ErrorClass::rank, "rank ", rank, " is not in a group of ", size, " processes");
   std::vector<std::int64_t> place(grid.size());
   std::int64_t processes = 1;
@@ -165,9 +166,9 @@ std::vector<std::int64_t> place_in_grid(Integers grid, std::int64_t size, std::i
 Shape darray(const Constructor& given) {
   const std::size_t n = dimension_count(given, 2);
   expect_arguments(given, 4 * n + 4, 0, 1);
-  const Integers all = given.integers;
-  const Integers sizes = all.subspan(3, n);
-  const Integers grid = all.subspan(3 + 3 * n, n);
+  const Arguments all = given.integers;
+  const Arguments sizes = all.subspan(3, n);
+  const Arguments grid = all.subspan(3 + 3 * n, n);
   const std::vector<std::int64_t> place = place_in_grid(grid, all[0], all[1]);
   return array_of(given.types[0]->shape(), sizes, all.back(), [&](const Shape& item, std::size_t d) {
     const std::int64_t length = dealt_length(all[3 + n + d], all[3 + 2 * n + d], sizes[d], grid[d]);
@@ -198,6 +199,11 @@ Shape interpret(const Constructor& constructor) {
     case Combiner::resized:
       expect_arguments(constructor, 0, 2, 1);
       return resized(types[0]->shape(), addresses[0], addresses[1]);
+    case Combiner::f90_real:
+    case Combiner::f90_complex:
+    case Combiner::f90_integer:
+      expect_arguments(constructor, combiner == Combiner::f90_integer ? 1 : 2, 0, 1);
+      return types[0]->shape();
     case Combiner::named: break;
   }
   fail(ErrorClass::arg, "combiner ", combiner, " doesn't construct a datatype");

@@ -27,12 +27,10 @@ void Attributes::clear(Handle owner) {
   while (!entries_.empty()) erase(owner, *entries_.back().first);
 }
 
-Attributes Attributes::duplicate(Handle owner) const {
-  Attributes copies;
+void Attributes::duplicate(Handle owner, Attributes& copies) const {
   for (const auto& [key, value] : std::vector(entries_)) {
     if (const std::optional<void*> copy = key->copy(owner, value)) copies.entries_.emplace_back(key, *copy);
   }
-  return copies;
 }
 
 }  // namespace encore::mpi

@@ -26,7 +26,8 @@ class Attributes {
   void erase(Handle owner, const Keyval& key);
   /// Newest first.
   void clear(Handle owner);
-  [[nodiscard]] Attributes duplicate(Handle owner) const;
+  /// Adds to `copies` what the callbacks grant a duplicate. If one fails, the earlier copies are there.
+  void duplicate(Handle owner, Attributes& copies) const;
 
  private:
   std::vector<std::pair<Ref<const Keyval>, void*>> entries_;

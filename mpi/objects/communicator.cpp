@@ -16,6 +16,13 @@ const Graph& Communicator::graph() const {
   return *graph;
 }
 
+const DistributedGraph& Communicator::distributed_graph() const {
+  const auto* graph = std::get_if<DistributedGraph>(&topology);
+  if (graph == nullptr)
+    fail(ErrorClass::topology, "the communicator has no distributed graph; see MPI_Dist_graph_create");
+  return *graph;
+}
+
 Comparison compare(const Communicator& a, const Communicator& b) {
   if (&a == &b) return Comparison::ident;
   if (a.is_inter() != b.is_inter()) return Comparison::unequal;

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
+#include <tuple>
 
 #include "mpi/objects/attributes.hpp"
 #include "mpi/objects/error_handler.hpp"
@@ -16,12 +19,26 @@
 namespace encore::mpi {
 
 // A communicator's own context is even. The odd one after it carries its collectives.
+inline constexpr Context gathering_context{0};  // for processes that meet with no communicator
 inline constexpr Context world_context{2};
 inline constexpr Context self_context{4};
 inline constexpr Context inquiry_context{6};  // for the library's own questions to the whole job
 inline constexpr Context first_free_context{8};
 
+// The two highest bits mark contexts that belong to no communicator.
+constexpr Context matched_context(std::uint64_t serial) { return Context{std::uint64_t{1} << 62 | serial << 1}; }
+constexpr bool is_matched(Context context) { return number(context) >> 62 == 1; }
+constexpr Context partitioned_context(Context of_communicator, std::uint32_t serial) {
+  return Context{std::uint64_t{1} << 63 | std::uint64_t{serial} << 40 | number(of_communicator)};
+}
+
 class NodeMap;
+
+struct SendBuffer {
+  void* address = nullptr;
+  std::size_t bytes = 0;
+  bool is_automatic = false;  // so it has no limit
+};
 
 /// What the members of a communicator count and find alike, by making the same collective calls. A recovery resets it.
 struct CollectiveState {
@@ -32,7 +49,8 @@ struct CollectiveState {
   Slots slots = Slots::unknown;
   bool has_own_cores = false;  // known once the slots are usable
   bool is_mapped = false;
-  std::shared_ptr<const NodeMap> nodes;  // null if all members share one
+  std::shared_ptr<const NodeMap> nodes;                             // null if all members share one
+  std::map<std::tuple<bool, int, int>, std::uint32_t> partitioned;  // requests made, by side, rank and tag
 };
 
 class Communicator : public RefCounted {
@@ -47,6 +65,8 @@ class Communicator : public RefCounted {
         rank_(rank) {}
 
   [[nodiscard]] Context context() const { return context_; }
+  /// For the collective that makes this communicator, until that is done.
+  Context& unsettled_context() { return context_; }
   [[nodiscard]] Context collective_context() const { return successor(context_); }
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return local_->size(); }
@@ -59,6 +79,7 @@ class Communicator : public RefCounted {
   /// These fail unless the communicator has such a topology.
   [[nodiscard]] const Cartesian& cartesian() const;
   [[nodiscard]] const Graph& graph() const;
+  [[nodiscard]] const DistributedGraph& distributed_graph() const;
 
   Ref<ErrorHandler> error_handler;
   CollectiveState collectives;
@@ -68,6 +89,7 @@ class Communicator : public RefCounted {
   std::string name;
   Hints hints;
   Attributes attributes;
+  std::optional<SendBuffer> send_buffer;
 
  private:
   Context context_;

@@ -6,6 +6,7 @@
 namespace encore::mpi {
 
 inline constexpr int proc_null = -1;
+inline constexpr int root_is_self = -3;  // as the root of an intercommunicator's collective
 inline constexpr int any_source = -2;
 inline constexpr int any_tag = -1;
 inline constexpr int undefined = -32766;

@@ -8,7 +8,7 @@ Reduction::Reduction(const Operation& operation, const Datatype& type, Handle ty
     : function_(operation.function), trampoline_(operation.trampoline), type_handle_(type_handle) {
   if (function_ != nullptr) return;
   if (!operation.commutes) fail(ErrorClass::op, name_of(operation.builtin), " is for one-sided calls, not reductions");
-  const std::optional<Basic> basic = type.basic();
+  const std::optional<Basic> basic = type.underlying();
   if (!basic) {
     fail(ErrorClass::op, name_of(operation.builtin),
          " is not defined for derived datatypes; use a predefined type, or an operation from MPI_Op_create");

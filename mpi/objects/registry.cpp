@@ -1,5 +1,7 @@
 #include "mpi/objects/registry.hpp"
 
+#include "mpi/datatype/constructors.hpp"
+
 namespace encore::mpi {
 
 Registry::Registry() {
@@ -14,6 +16,7 @@ Registry::Registry() {
   }
   groups.add(make_ref<Group>(std::vector<ProcessId>{}));
   infos.add(make_ref<Info>());
+  messages.add(make_ref<MatchedMessage>());
   enter(Origin::prologue);
 }
 
@@ -42,11 +45,41 @@ void Registry::enter(Origin origin) {
   error_handlers.enter(origin);
   infos.enter(origin);
   keyvals.enter(origin);
+  messages.enter(origin);
+  sessions.enter(origin);
+  origin_ = origin;
 }
 
 void Registry::free_communicator(Handle handle) {
   communicators.find(handle)->attributes.clear(handle);
   communicators.remove(handle);
+}
+
+void Registry::free_datatype(Handle handle) {
+  if (const auto found = type_attributes_.find(handle); found != type_attributes_.end()) {
+    found->second.clear(handle);
+    type_attributes_.erase(handle);
+  }
+  datatypes.remove(handle);
+}
+
+void Registry::free_keyval(Handle handle) {
+  freed_keyvals_.insert(handle);
+  std::erase_if(freed_keyvals_, [this](Handle freed) {
+    if (keyvals.find(freed)->is_shared()) return false;
+    keyvals.remove(freed);
+    return true;
+  });
+}
+
+Handle Registry::fortran_kind(Combiner combiner, int precision, int range) {
+  Handle& handle = fortran_kinds_[{number(combiner), precision, range}];
+  if (handle != Handle::null) return handle;
+  Ref<Datatype> type = make_fortran_kind(combiner, precision, range);
+  datatypes.enter(Origin::predefined);
+  handle = datatypes.add(std::move(type));
+  datatypes.enter(origin_);
+  return handle;
 }
 
 }  // namespace encore::mpi

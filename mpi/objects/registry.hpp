@@ -1,7 +1,10 @@
 // Every object that the program holds a handle to, requests apart.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <map>
+#include <set>
 
 #include "mpi/datatype/datatype.hpp"
 #include "mpi/objects/attributes.hpp"
@@ -10,7 +13,9 @@
 #include "mpi/objects/group.hpp"
 #include "mpi/objects/handle_table.hpp"
 #include "mpi/objects/info.hpp"
+#include "mpi/objects/matched_message.hpp"
 #include "mpi/objects/operation.hpp"
+#include "mpi/objects/session.hpp"
 
 namespace encore::mpi {
 
@@ -19,6 +24,7 @@ inline constexpr Handle world_handle{1};
 inline constexpr Handle self_handle{2};
 inline constexpr Handle empty_group_handle{1};
 inline constexpr Handle environment_info_handle{1};
+inline constexpr Handle message_of_nobody_handle{1};
 constexpr Handle handle_of(Basic basic) { return Handle{1U + static_cast<unsigned>(basic)}; }
 constexpr Handle handle_of(BuiltinOp op) { return Handle{1U + static_cast<unsigned>(op)}; }
 constexpr Handle handle_of(ErrorHandler::Kind kind) { return Handle{1U + static_cast<unsigned>(kind)}; }
@@ -32,14 +38,22 @@ class Registry {
   void join(ProcessId self, int world_size);
   [[nodiscard]] ProcessId self() const { return self_; }
   [[nodiscard]] Communicator& world() const { return *communicators.find(world_handle); }
+  [[nodiscard]] Communicator& alone() const { return *communicators.find(self_handle); }
 
   /// Handles made from now on have this origin.
   void enter(Origin origin);
 
   /// Gives an empty group the predefined handle, as the standard asks.
   Handle add_group(const Ref<Group>& group) { return group->size() == 0 ? empty_group_handle : groups.add(group); }
-  /// Deletes its attributes first.
+  /// These delete its attributes first.
   void free_communicator(Handle handle);
+  void free_datatype(Handle handle);
+  /// The handle stays valid as long as an attribute has the key.
+  void free_keyval(Handle handle);
+  /// A datatype's attributes belong to its handle.
+  Attributes& attributes_of_type(Handle handle) { return type_attributes_[handle]; }
+  /// As make_fortran_kind(), but the same arguments give the same handle, which counts as predefined.
+  Handle fortran_kind(Combiner combiner, int precision, int range);
 
   /// Counts changes to existing objects: names, hints, error handlers, commits of datatypes.
   [[nodiscard]] std::uint64_t revision() const { return revision_; }
@@ -56,10 +70,16 @@ class Registry {
   HandleTable<ErrorHandler> error_handlers{"error handler"};
   HandleTable<Info> infos{"info"};
   HandleTable<Keyval> keyvals{"attribute key"};
+  HandleTable<MatchedMessage> messages{"message"};
+  HandleTable<Session> sessions{"session"};
 
  private:
   ProcessId self_{};
   std::uint64_t revision_ = 0;
+  Origin origin_ = Origin::predefined;
+  std::map<Handle, Attributes> type_attributes_;
+  std::set<Handle> freed_keyvals_;
+  std::map<std::array<int, 3>, Handle> fortran_kinds_;
 };
 
 }  // namespace encore::mpi

@@ -114,6 +114,25 @@ std::span<const int> Graph::neighbours(int rank) const {
   return std::span(edges_).subspan(first, index_[rank] - first);
 }
 
+Neighbourhood::Neighbourhood(const Topology& topology, int rank) {
+  if (const auto* edges = std::get_if<DistributedGraph>(&topology)) {
+    sources = edges->sources.ranks;
+    destinations = edges->destinations.ranks;
+    return;
+  }
+  if (const auto* graph = std::get_if<Graph>(&topology)) {
+    sources.assign(graph->neighbours(rank).begin(), graph->neighbours(rank).end());
+  } else if (const auto* grid = std::get_if<Cartesian>(&topology)) {
+    is_grid = true;
+    for (int axis = 0; axis < grid->dimensions(); ++axis) {
+      for (const long step : {-1, 1}) sources.push_back(grid->neighbour(rank, axis, step));
+    }
+  } else {
+    fail(ErrorClass::topology, "the communicator has no topology, and so no neighbours");
+  }
+  destinations = sources;
+}
+
 void balance_dimensions(int nodes, std::span<int> dims) {
   if (nodes <= 0) fail(ErrorClass::arg, "the number of nodes must be positive, not ", nodes);
   int rest = nodes;

@@ -44,7 +44,33 @@ class Graph {
   std::vector<int> edges_;
 };
 
-using Topology = std::variant<std::monostate, Cartesian, Graph>;
+/// A rank knows only its own edges.
+struct DistributedGraph {
+  struct Ends {
+    std::vector<int> ranks;
+    std::vector<int> weights;
+
+    void add(int rank, int weight) {
+      ranks.push_back(rank);
+      weights.push_back(weight);
+    }
+  };
+
+  Ends sources{};
+  Ends destinations{};
+  bool is_weighted = false;
+};
+
+using Topology = std::variant<std::monostate, Cartesian, Graph, DistributedGraph>;
+
+/// The partners of a neighbourhood collective, in the order of its blocks. On a grid some may be `proc_null`.
+struct Neighbourhood {
+  Neighbourhood(const Topology& topology, int rank);
+
+  std::vector<int> sources;
+  std::vector<int> destinations;
+  bool is_grid = false;
+};
 
 /// Replaces the zeroes in `dims` by factors, as equal as can be and largest first, so that their product is `nodes`.
 void balance_dimensions(int nodes, std::span<int> dims);

@@ -1,12 +1,14 @@
 // The wait and test calls, over any array of requests.
 //
-// A `List` has `int size()`, `Request* find(int)`, which is null for a null handle, and `void clear(int)`, which makes
-// a handle null. A `Statuses` has `set(int, const Status&)`, which leaves the error field alone, and
-// `set_error(int, ErrorClass)`. The bindings supply both over the program's own arrays, so nothing is copied.
+// A `List` has `int size()`, `Request* find(int)`, which is null for a null handle or an inactive request, and `void
+// clear(int)`, which makes a handle null. A `Statuses` has `set(int, const Status&)`, which leaves the error field
+// alone, and `set_error(int, ErrorClass)`. The bindings supply both over the program's own arrays, so nothing is
+// copied.
 #pragma once
 
 #include <optional>
 #include <span>
+#include <type_traits>
 
 #include "mpi/p2p/engine.hpp"
 #include "mpi/p2p/requests.hpp"
@@ -14,6 +16,9 @@
 namespace encore::mpi {
 
 enum class Blocking : bool { no, yes };
+
+/// A base for a List whose requests stay as they are, also when they are done.
+struct OnlyLooking {};
 
 class Completion {
  public:
@@ -49,11 +54,10 @@ class Completion {
     Request& request = *list.find(index);
     const Status outcome = request.status();
     status.set(0, outcome);
-    list.clear(index);
     if (outcome.error != ErrorClass::success) [[unlikely]] {
-      retire_and_throw(request);
+      retire_and_throw(list, index, request);
     }
-    requests_.remove(request);
+    retire(list, index, request);
     return true;
   }
 
@@ -76,7 +80,7 @@ class Completion {
 
   /// The status of a request that is done or null. The request stays.
   std::optional<Status> peek(const Request* request) {
-    if (request == nullptr) return Status{};
+    if (request == nullptr || request->kind == Request::Kind::inactive) return Status{};
     if (!engine_.test([&] { return request->is_done(); })) return std::nullopt;
     return request->status();
   }
@@ -114,9 +118,19 @@ class Completion {
       for (int earlier = 0; earlier < place; ++earlier) statuses.set_error(earlier, ErrorClass::success);
     }
     if (failure || request == nullptr) statuses.set_error(place, outcome.error);
-    if (request == nullptr) return;
-    list.clear(index);
-    requests_.remove(*request);
+    if (request != nullptr) retire(list, index, *request);
+  }
+
+  template <typename List>
+  void retire(List& list, int index, Request& request) {
+    if constexpr (!std::is_base_of_v<OnlyLooking, List>) {
+      if (request.starter) [[unlikely]] {
+        request.kind = Request::Kind::inactive;
+        return;
+      }
+      list.clear(index);
+      requests_.remove(request);
+    }
   }
 
   [[gnu::noinline]] static void note_failure(std::optional<CommunicatorError>& failure, int index, Request& request) {
@@ -124,9 +138,10 @@ class Completion {
                     request.communicator);
   }
 
-  [[noreturn, gnu::noinline]] void retire_and_throw(Request& request) {
+  template <typename List>
+  [[noreturn, gnu::noinline]] void retire_and_throw(List list, int index, Request& request) {
     const CommunicatorError error = request.error();
-    requests_.remove(request);
+    retire(list, index, request);
     throw CommunicatorError(error);
   }
 

@@ -19,7 +19,7 @@ namespace encore::mpi {
 
 inline constexpr const char* fault_text = "the job is going back to its last checkpoint; call MPIX_Checkpoint_read";
 
-/// Work that goes on in the background of every wait, such as a collective's schedule.
+/// Work that is more than one transfer, such as a collective's schedule. Once started, it goes on in every wait.
 class Task {
  public:
   Task() = default;
@@ -28,10 +28,18 @@ class Task {
   virtual ~Task() = default;
 
   /// Does what can be done now, and returns whether there was anything.
-  virtual bool advance() = 0;
+  virtual bool advance() { return false; }
   [[nodiscard]] virtual bool is_done() const = 0;
-  /// What went wrong, if anything, once it is done.
-  [[nodiscard]] virtual const Error* error() const = 0;
+  [[nodiscard]] virtual const char* description() const = 0;
+  virtual void cancel() { fail(ErrorClass::request, description(), " cannot be cancelled"); }
+
+  // These are for one that is done.
+
+  virtual Status status() { return {.error = error() != nullptr ? error()->error_class() : ErrorClass::success}; }
+  /// What went wrong, if anything. status() comes first.
+  [[nodiscard]] virtual const Error* error() const { return nullptr; }
+  /// Its request is about to go, and not through a recovery.
+  virtual void retire() {}
 };
 
 /// A recovery policy. The engine knows only that the news word has changed.

@@ -58,8 +58,13 @@ class Matcher {
   Arrival& hold(const Envelope& message, std::size_t storage_bytes);
   /// The oldest held message that matches a receive, if there is one.
   Arrival* find_arrival(const Envelope& receive) { return oldest_ == nullptr ? nullptr : search(receive); }
-  [[nodiscard]] const Arrival* oldest_arrival() const { return oldest_; }
+  [[nodiscard]] Arrival* oldest_arrival() const { return oldest_; }
   void release(Arrival& arrival);
+  void move_to_context(Arrival& arrival, Context context) {
+    held_.remove(arrival);
+    arrival.envelope.context = context;
+    held_.insert(arrival);
+  }
   /// The storage of all held messages.
   [[nodiscard]] std::size_t held_bytes() const { return held_bytes_; }
 

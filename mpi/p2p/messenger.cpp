@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "mpi/objects/communicator.hpp"
 #include "mpi/p2p/remote.hpp"
 
 namespace encore::mpi {
@@ -49,6 +50,7 @@ void Messenger::abandon() {
   matcher_.clear();
   peers_.assign(peers_.size(), {});
   backlogged_.clear();
+  answers_.clear();
   balance_ = 0;
 }
 
@@ -95,7 +97,14 @@ bool Messenger::push(Transfer& transfer) {
     transfer.due = Due::offer;
   }
   switch (transfer.due) {
-    case Due::offer: return push_offer(transfer);
+    case Due::offer:
+      if (!push_offer(transfer)) return false;
+      transfer.due = Due::nothing;
+      return true;
+    case Due::nothing: return true;
+    case Due::withdrawn:
+      return transfer.is_done =
+                 try_send(transfer.peer, withdrawn, {transfer.partner, 0, 0}, 0, [](std::span<std::byte>) {});
     case Due::acceptance:
       return endpoint_.try_send(transfer.peer, acceptance, {transfer.partner, name_of(transfer), 0}, 0,
                                 [](std::span<std::byte>) {});
@@ -181,6 +190,27 @@ void Messenger::cancel_receive(Transfer& receive) {
   receive.is_done = true;
 }
 
+bool Messenger::try_cancel_send(Transfer& send) {
+  if (send.is_done || (send.due != Due::offer && send.due != Due::nothing)) return true;
+  return send.due == Due::nothing &&
+         try_send(send.peer, withdrawal, {name_of(send), 0, 0}, 0, [](std::span<std::byte>) {});
+}
+
+void Messenger::give_back(ProcessId sender, std::uint64_t partner) {
+  for (Arrival* arrival = matcher_.oldest_arrival(); arrival != nullptr; arrival = arrival->newer) {
+    const bool is_meant = arrival->sender == sender && (arrival->partner & ~lent_bit) == partner;
+    if (!is_meant || is_matched(arrival->envelope.context)) continue;
+    matcher_.release(*arrival);
+    --balance_;
+    answers_.remove_if([](const Transfer& answer) { return answer.is_done; });
+    Transfer& answer = answers_.emplace_back();
+    answer.peer = sender;
+    answer.partner = partner;
+    answer.due = Due::withdrawn;
+    return submit(answer);
+  }
+}
+
 inline void Messenger::match(Transfer& receive, ProcessId sender, const Envelope& envelope,
                              std::int64_t message_bytes) {
   const std::int64_t capacity = receive.buffer.bytes();
@@ -252,6 +282,16 @@ bool Messenger::progress() noexcept {
   }
   if (packet.handler == ticket) {
     remote_->send_direct(named(packet.header[0]), packet.payload);
+    return true;
+  }
+  if (packet.handler == withdrawal) {
+    give_back(packet.sender, packet.header[0]);
+    return true;
+  }
+  if (packet.handler == withdrawn) {
+    Transfer& send = named(packet.header[0]);
+    if (!places_.is_local(send.peer)) remote_->take_back(send);
+    send.status.cancelled = send.is_done = true;
     return true;
   }
   if (packet.handler == acceptance) {

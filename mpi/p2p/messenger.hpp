@@ -4,11 +4,13 @@
 // or synchronous one is a rendezvous: `offer`, `acceptance` once a receive matches, then `data`. Only the owner of a
 // buffer ever touches it, so forgetting a transfer is enough to release its buffer. Between nodes, a `ticket` may take
 // the place of the acceptance, and the data then goes directly, without packets.
+// A `withdrawal` asks to have an offer back. If no receive has met that yet, the answer is `withdrawn`.
 //
 // A receiver that holds too many early messages says that it is congested. Then all but short ones are rendezvous.
 #pragma once
 
 #include <cstdint>
+#include <list>
 #include <vector>
 
 #include "mpi/p2p/matcher.hpp"
@@ -40,7 +42,13 @@ class Messenger {
   void start_receive(Transfer& receive, const Envelope& envelope, const Buffer& buffer);
   /// Does nothing to a receive that is already matched.
   void cancel_receive(Transfer& receive);
+  /// Only a send that waits for its receive can be cancelled. Returns false if it must be tried again.
+  bool try_cancel_send(Transfer& send);
   [[nodiscard]] const Arrival* probe(const Envelope& envelope) { return matcher_.find_arrival(envelope); }
+  /// The message that probe() has just found now meets only a receive with `context`.
+  void set_aside(const Envelope& envelope, Context context) {
+    matcher_.move_to_context(*matcher_.find_arrival(envelope), context);
+  }
   [[nodiscard]] const Arrival* oldest_unreceived() const { return matcher_.oldest_arrival(); }
 
   /// Moves what can be moved now, and returns whether there was anything. Running out of memory here ends the
@@ -54,7 +62,7 @@ class Messenger {
   void abandon();
 
  private:
-  enum Handler : std::uint8_t { message, fragment, offer, acceptance, ticket, data };
+  enum Handler : std::uint8_t { message, fragment, offer, acceptance, ticket, data, withdrawal, withdrawn };
 
   /// Programs rely on messages this short never waiting for their receive, though the standard doesn't promise it.
   static constexpr std::int64_t short_bytes = 16 << 10;
@@ -86,6 +94,7 @@ class Messenger {
 
   void match(Transfer& receive, ProcessId sender, const Envelope& envelope, std::int64_t message_bytes);
   void accept(Transfer& receive, std::uint64_t partner);
+  void give_back(ProcessId sender, std::uint64_t partner);
   bool poll_remote();
   bool deliver(const transport::Packet& packet);
   bool deliver_message(const transport::Packet& packet);
@@ -97,6 +106,7 @@ class Messenger {
   Matcher matcher_;
   std::vector<Peer> peers_;
   std::vector<ProcessId> backlogged_;  // the peers with a queue
+  std::list<Transfer> answers_;        // to withdrawals
   std::int64_t eager_limit_bytes_;
   std::int64_t balance_ = 0;
   std::uint64_t packets_pushed_ = 0;

@@ -14,17 +14,13 @@ void finish_receive(const Transfer& receive, Status& status) {
   }
 }
 
+}  // namespace
+
 std::vector<std::byte> packed_copy(const Buffer& buffer) {
   std::vector<std::byte> copy(buffer.bytes());
   pack(buffer, 0, copy);
   return copy;
 }
-
-Buffer buffer_of(const std::vector<std::byte>& bytes) {
-  return byte_buffer(bytes.data(), static_cast<std::int64_t>(bytes.size()));
-}
-
-}  // namespace
 
 inline void PointToPoint::start_send(Transfer& transfer, const Communicator& comm, const Message& message,
                                      Synchrony synchrony) {
@@ -93,6 +89,45 @@ Request& PointToPoint::start_receive(Communicator& comm, const Message& message)
   return request;
 }
 
+class PointToPoint::Exchange final : public TransferTask {
+ public:
+  Exchange(PointToPoint& owner, const Communicator& comm, Message outgoing, const Message& incoming)
+      : types_{Ref(outgoing.buffer.type), Ref(incoming.buffer.type)} {
+    if (outgoing.buffer.address == incoming.buffer.address) {
+      copy_ = packed_copy(outgoing.buffer);
+      outgoing.buffer = buffer_of(copy_);
+    }
+    owner.start_send(sending_, comm, outgoing, Synchrony::standard);
+    owner.start_receive(transfer_, comm, incoming);
+  }
+
+  [[nodiscard]] bool is_done() const override { return sending_.is_done && transfer_.is_done; }
+  [[nodiscard]] const char* description() const override { return "a send with a receive"; }
+
+ private:
+  std::array<Ref<const Datatype>, 2> types_;
+  std::vector<std::byte> copy_;
+  Transfer sending_{};
+};
+
+Request& PointToPoint::start_exchange(Communicator& comm, const Message& outgoing, const Message& incoming) {
+  return requests_.add(comm, std::make_unique<Exchange>(*this, comm, outgoing, incoming));
+}
+
+Request& PointToPoint::prepare_send(Communicator& comm, const Message& message, Synchrony synchrony) {
+  return requests_.add_persistent(comm, message.buffer.type, [this, message, synchrony](Request& request) {
+    start_send(request.transfer, *request.communicator, message, synchrony);
+    request.kind = Request::Kind::send;
+  });
+}
+
+Request& PointToPoint::prepare_receive(Communicator& comm, const Message& message) {
+  return requests_.add_persistent(comm, message.buffer.type, [this, message](Request& request) {
+    start_receive(request.transfer, *request.communicator, message);
+    request.kind = Request::Kind::receive;
+  });
+}
+
 std::optional<Status> PointToPoint::look_for(const Communicator& comm, int source, int tag) {
   if (source == proc_null) return status_of_nobody;
   const Arrival* arrival = engine_.messenger().probe({comm.context(), source, tag});
@@ -114,46 +149,34 @@ std::optional<Status> PointToPoint::try_probe(const Communicator& comm, int sour
   return found;
 }
 
+Ref<MatchedMessage> PointToPoint::set_aside(Communicator& comm, const Status& found) {
+  auto message = make_ref<MatchedMessage>();
+  message->communicator = Ref(&comm);
+  message->context = matched_context(messages_set_aside_++);
+  message->source = found.source;
+  message->tag = found.tag;
+  engine_.messenger().set_aside({comm.context(), found.source, found.tag}, message->context);
+  return message;
+}
+
+Request& PointToPoint::start_matched(const MatchedMessage& message, const Buffer& buffer, Communicator& nowhere) {
+  if (!message.communicator) return start_receive(nowhere, {buffer, proc_null, 0});
+  const Envelope envelope{message.context, message.source, message.tag};
+  if (engine_.messenger().probe(envelope) == nullptr) fail(ErrorClass::request, "the message was lost in a recovery");
+  Request& request = requests_.add(Request::Kind::receive, *message.communicator);
+  request.type = Ref(buffer.type);
+  engine_.messenger().start_receive(request.transfer, envelope, buffer);
+  return request;
+}
+
 void PointToPoint::cancel(Request& request) {
-  if (request.kind == Request::Kind::collective) fail(ErrorClass::request, "a collective cannot be cancelled");
+  if (request.kind == Request::Kind::task) request.task->cancel();
+  if (request.kind == Request::Kind::send && !engine_.has_news()) {
+    engine_.wait_until([&] { return engine_.messenger().try_cancel_send(request.transfer); });
+  }
   if (request.kind != Request::Kind::receive) return;
   engine_.messenger().cancel_receive(request.transfer);
   shm::wake(engine_.mailbox());  // another thread may be waiting for it
-}
-
-void PointToPoint::attach_buffer(std::span<std::byte> buffer) {
-  if (attached_) fail(ErrorClass::buffer, "a buffer is attached already; call MPI_Buffer_detach first");
-  attached_ = buffer;
-}
-
-std::size_t PointToPoint::buffered_bytes() {
-  std::size_t bytes = 0;
-  for (const Request* request : requests_.unfinished_detached()) bytes += request->copy.size();
-  return bytes;
-}
-
-std::span<std::byte> PointToPoint::detach_buffer() {
-  if (!engine_.has_news()) engine_.wait_until([&] { return buffered_bytes() == 0; });
-  return std::exchange(attached_, std::nullopt).value_or(std::span<std::byte>());
-}
-
-void PointToPoint::send_buffered(Communicator& comm, const Message& message) {
-  if (message.rank == proc_null) return;
-  if (!attached_) fail(ErrorClass::buffer, "no buffer is attached; call MPI_Buffer_attach first");
-  const auto bytes = static_cast<std::size_t>(message.buffer.bytes());
-  if (!engine_.test([&] { return buffered_bytes() + bytes <= attached_->size(); })) {
-    fail(ErrorClass::buffer, bytes, " bytes don't fit the attached buffer of ", attached_->size(), ", of which ",
-         buffered_bytes(), " are in use");
-  }
-  std::vector<std::byte> copy = packed_copy(message.buffer);
-  Request& request = start_send(comm, {buffer_of(copy), message.rank, message.tag});
-  request.copy = std::move(copy);
-  requests_.detach(request);
-}
-
-Request& PointToPoint::start_buffered(Communicator& comm, const Message& message) {
-  send_buffered(comm, message);
-  return start_send(comm, {message.buffer, proc_null, message.tag});
 }
 
 }  // namespace encore::mpi

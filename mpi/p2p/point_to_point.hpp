@@ -3,9 +3,10 @@
 
 #include <cstdint>
 #include <optional>
-#include <span>
+#include <vector>
 
 #include "mpi/objects/communicator.hpp"
+#include "mpi/objects/matched_message.hpp"
 #include "mpi/p2p/engine.hpp"
 #include "mpi/p2p/requests.hpp"
 
@@ -17,6 +18,9 @@ struct Message {
   int rank;
   int tag;
 };
+
+std::vector<std::byte> packed_copy(const Buffer& buffer);
+inline Buffer buffer_of(const std::vector<std::byte>& bytes) { return byte_buffer(bytes.data(), std::ssize(bytes)); }
 
 class PointToPoint {
  public:
@@ -30,31 +34,33 @@ class PointToPoint {
 
   Request& start_send(Communicator& comm, const Message& message, Synchrony synchrony = Synchrony::standard);
   Request& start_receive(Communicator& comm, const Message& message);
+  /// If both have the same buffer, a copy of it is sent.
+  Request& start_exchange(Communicator& comm, const Message& outgoing, const Message& incoming);
+
+  /// These make persistent requests.
+  Request& prepare_send(Communicator& comm, const Message& message, Synchrony synchrony = Synchrony::standard);
+  Request& prepare_receive(Communicator& comm, const Message& message);
 
   Status probe(const Communicator& comm, int source, int tag);
   std::optional<Status> try_probe(const Communicator& comm, int source, int tag);
+  /// Keeps the message that a probe has just found for start_matched().
+  Ref<MatchedMessage> set_aside(Communicator& comm, const Status& found);
+  /// `nowhere` gets the errors if the message is from nobody.
+  Request& start_matched(const MatchedMessage& message, const Buffer& buffer, Communicator& nowhere);
 
-  /// A send is never cancelled; it completes as usual.
+  /// A send whose data has left is not cancelled, and completes as usual.
   void cancel(Request& request);
 
-  /// Buffered sends copy to the heap. The attached buffer only sets how much they may hold, and is never touched.
-  void attach_buffer(std::span<std::byte> buffer);
-  /// Waits until all buffered messages have left.
-  std::span<std::byte> detach_buffer();
-  [[nodiscard]] const std::optional<std::span<std::byte>>& attached_buffer() const { return attached_; }
-  void forget_buffer() { attached_.reset(); }
-  void send_buffered(Communicator& comm, const Message& message);
-  Request& start_buffered(Communicator& comm, const Message& message);
-
  private:
+  class Exchange;
+
   void start_send(Transfer& transfer, const Communicator& comm, const Message& message, Synchrony synchrony);
   void start_receive(Transfer& transfer, const Communicator& comm, const Message& message);
   std::optional<Status> look_for(const Communicator& comm, int source, int tag);
-  std::size_t buffered_bytes();
 
   Engine& engine_;
   Requests& requests_;
-  std::optional<std::span<std::byte>> attached_;
+  std::uint64_t messages_set_aside_ = 0;
 };
 
 }  // namespace encore::mpi

@@ -2,13 +2,33 @@
 
 namespace encore::mpi {
 
-Status Request::status() const {
-  if (kind != Kind::collective) return transfer.status;
-  return {.error = task->error() != nullptr ? task->error()->error_class() : ErrorClass::success};
-}
+Status Request::status() const { return kind == Kind::task ? task->status() : transfer.status; }
 
 [[gnu::noinline]] CommunicatorError Request::error() const {
-  return {kind == Kind::collective ? *task->error() : error_of(transfer), communicator};
+  return {kind == Kind::task ? *task->error() : error_of(transfer), communicator};
+}
+
+Request& Requests::add(Communicator& communicator, std::unique_ptr<Task> task) {
+  Request& request = add(Request::Kind::task, communicator);
+  request.task = std::move(task);
+  return request;
+}
+
+Request& Requests::add_persistent(Communicator& communicator, const Datatype* type, Request::Starter starter) {
+  Request& request = add(Request::Kind::inactive, communicator);
+  request.type = Ref(type);
+  request.starter = std::move(starter);
+  request.transfer.is_done = true;
+  return request;
+}
+
+void Requests::start(Request& request) {
+  if (!request.starter) fail(ErrorClass::request, "the request is not persistent");
+  if (request.kind != Request::Kind::inactive) fail(ErrorClass::request, "the request is active; complete it first");
+  if (request.communicator->is_stale) {
+    fail(ErrorClass::comm, "the request's communicator is stale: it was made inside the loop, before a recovery");
+  }
+  request.starter(request);
 }
 
 [[gnu::noinline]] void Requests::grow() {
@@ -21,16 +41,22 @@ Status Request::status() const {
   unused_.push_back(requests_.back().get());
 }
 
+[[gnu::noinline]] void Requests::let_go_of_extras(Request& request) {
+  request.is_detached = false;
+  request.copy = std::vector<std::byte>();
+  request.buffered_in = nullptr;
+  request.starter = nullptr;
+  if (const std::unique_ptr<Task> task = std::move(request.task)) task->retire();
+}
+
 void Requests::remove(Request& request) {
   request.handle = next_use_of(request.handle);
   request.kind = Request::Kind::unused;
+  if (request.is_detached || request.task) [[unlikely]] {
+    let_go_of_extras(request);
+  }
   request.communicator = {};
   request.type = {};
-  request.task.reset();
-  if (request.is_detached) [[unlikely]] {
-    request.is_detached = false;
-    request.copy = std::vector<std::byte>();
-  }
   unused_.push_back(&request);
 }
 
@@ -54,7 +80,7 @@ const Request* Requests::find_active() {
   if (unused_.size() + 1 == requests_.size()) return nullptr;
   unfinished_detached();
   for (const auto& request : requests_) {
-    if (!request || request->kind == Request::Kind::unused) continue;
+    if (!request || request->kind <= Request::Kind::inactive) continue;
     if (!request->is_detached || request->kind != Request::Kind::send) return request.get();
   }
   return nullptr;
@@ -63,7 +89,18 @@ const Request* Requests::find_active() {
 void Requests::clear() {
   detached_.clear();
   for (const auto& request : requests_) {
-    if (request && request->kind != Request::Kind::unused) remove(*request);
+    if (!request || request->kind == Request::Kind::unused) continue;
+    const bool had_task = std::exchange(request->task, nullptr) != nullptr;
+    if (!request->starter || request->is_detached) {
+      remove(*request);
+      continue;
+    }
+    request->kind = Request::Kind::inactive;
+    request->transfer.is_done = true;
+    if (!had_task) continue;
+    request->starter = [](Request& /*stale*/) {
+      fail(ErrorClass::request, "the request is stale: it was made before a recovery; free it, and make it again");
+    };
   }
 }
 

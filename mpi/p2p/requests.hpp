@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -15,9 +16,11 @@
 namespace encore::mpi {
 
 struct Request {
-  enum class Kind : std::uint8_t { unused, send, receive, collective };
+  enum class Kind : std::uint8_t { unused, inactive, send, receive, task };
+  /// Begins a persistent request's operation, and sets its kind.
+  using Starter = std::function<void(Request&)>;
 
-  [[nodiscard]] bool is_done() const { return kind == Kind::collective ? task->is_done() : transfer.is_done; }
+  [[nodiscard]] bool is_done() const { return kind == Kind::task ? task->is_done() : transfer.is_done; }
   /// These two are for a request that is done.
   [[nodiscard]] Status status() const;
   [[nodiscard]] CommunicatorError error() const;
@@ -30,6 +33,25 @@ struct Request {
   Transfer transfer{};
   std::unique_ptr<Task> task;
   std::vector<std::byte> copy;  // a buffered send's data
+  const void* buffered_in = nullptr;
+  Starter starter;  // only if it is persistent
+};
+
+/// A task whose status is that of one transfer.
+class TransferTask : public Task {
+ public:
+  Status status() override {
+    error_.reset();
+    if (transfer_.status.error != ErrorClass::success) error_ = error_of(transfer_);
+    return transfer_.status;
+  }
+  [[nodiscard]] const Error* error() const override { return error_ ? &*error_ : nullptr; }
+
+ protected:
+  Transfer transfer_{};
+
+ private:
+  std::optional<Error> error_;
 };
 
 class Requests {
@@ -47,14 +69,23 @@ class Requests {
     return request;
   }
 
+  Request& add(Communicator& communicator, std::unique_ptr<Task> task);
+  /// It is inactive. One that is given a task cannot be started after a recovery, since its partners have lost theirs.
+  Request& add_persistent(Communicator& communicator, const Datatype* type, Request::Starter starter);
+  static void start(Request& request);
+
   /// Null for a null, freed or garbage handle.
   [[nodiscard]] Request* find(Handle handle) const {
+    Request* request = find_even_if_detached(handle);
+    return request != nullptr && !request->is_detached ? request : nullptr;
+  }
+  [[nodiscard]] Request* find_even_if_detached(Handle handle) const {
     Request* request = slot_of(handle) < requests_.size() ? requests_[slot_of(handle)].get() : nullptr;
-    const bool is_live = request != nullptr && request->handle == handle && request->kind != Request::Kind::unused;
-    return is_live && !request->is_detached ? request : nullptr;
+    return request != nullptr && request->handle == handle && request->kind != Request::Kind::unused ? request
+                                                                                                     : nullptr;
   }
 
-  /// The request must be done, or abandoned by the engine.
+  /// The request must be done.
   void remove(Request& request);
   /// Takes the handle from the program, and lets the operation finish by itself.
   void detach(Request& request);
@@ -62,11 +93,12 @@ class Requests {
   std::span<Request* const> unfinished_detached();
   /// A request that a rollback would lose. A detached send is none: its message counts as unreceived instead.
   const Request* find_active();
-  /// Removes all, after the engine has abandoned them.
+  /// After the engine has abandoned them: removes all, but for persistent ones, which become inactive.
   void clear();
 
  private:
   void grow();
+  static void let_go_of_extras(Request& request);
 
   std::vector<std::unique_ptr<Request>> requests_;
   std::vector<Request*> unused_;

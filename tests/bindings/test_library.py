@@ -3,9 +3,10 @@
 import re
 import socket
 import subprocess
+import tempfile
 import unittest
 
-from jobs import BUILD, mpirun, program
+from jobs import BUILD, SOURCE, mpirun, program
 
 
 def output_of(*command):
@@ -87,6 +88,23 @@ class MpichInterface(unittest.TestCase):
                 job = mpirun("-n", 1, self.lifecycle, scenario)
                 self.assertNotEqual(job.status, 0)
                 self.assertRegex(job.stderr, words)
+
+
+class Names(unittest.TestCase):
+    def test_mpicc_abi_builds_for_the_standard_interface(self):
+        with tempfile.TemporaryDirectory() as folder:
+            output_of(BUILD / "bin" / "mpicc_abi", SOURCE / "tests" / "bindings" / "sessions.c", "-o", f"{folder}/a")
+            self.assertIn("[libmpi_abi.so.1]", output_of("readelf", "-d", f"{folder}/a"))
+            self.assertEqual(mpirun("-n", 2, f"{folder}/a").stdout, "ranks 2 initialized 0\n" * 4)
+
+    def test_debian_s_name_for_mpich_leads_to_the_library(self):
+        self.assertTrue((BUILD / "lib" / "libmpich.so.12").samefile(MpichInterface.library))
+
+
+class Sessions(unittest.TestCase):
+    def test_a_program_needs_no_init_and_may_open_a_session_after_it_has_closed_all(self):
+        job = mpirun("-n", 3, program("sessions"))
+        self.assertEqual((job.status, job.stdout, job.stderr), (0, "ranks 3 initialized 0\n" * 6, ""))
 
 
 class StandardInterface(MpichInterface):

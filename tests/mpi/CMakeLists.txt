@@ -1,8 +1,12 @@
 encore_test(datatype_test USES encore_mpi
   SOURCES datatype/datatype_test.cpp datatype/random_types_test.cpp datatype/reduction_test.cpp)
 
-encore_mpi_test(p2p_test SOURCES p2p/matching_test.cpp p2p/transfer_test.cpp
+encore_mpi_test(p2p_test SOURCES p2p/matching_test.cpp p2p/requests_test.cpp p2p/transfer_test.cpp
   RANKS 1 2 3 COSTLY_RANKS 9 THREADED_RANKS 2)
+add_executable(huge p2p/huge.c)
+target_link_libraries(huge PRIVATE mpi)
+add_test(NAME p2p_huge COMMAND mpirun -n 2 $<TARGET_FILE:huge> CONFIGURATIONS soak)
+set_tests_properties(p2p_huge PROPERTIES TIMEOUT 600 LABELS soak PASS_REGULAR_EXPRESSION "^4294971393 bytes are right\n$")
 # From 17 ranks on, rooted collectives use trees.
 encore_mpi_test(coll_test SOURCES coll/movement_test.cpp coll/overlap_test.cpp coll/reduction_test.cpp
   RANKS 1 2 3 COSTLY_RANKS 5 8 19)
@@ -20,5 +24,6 @@ encore_python_test(coll_layouts coll/test_layouts.py TIMEOUT 1800 LABELS soak CO
 encore_python_test(coll_nodes coll/test_nodes.py)
 encore_network_test(coll_traffic coll/test_traffic.py)
 encore_mpi_test(objects_test RANKS 1 2 5 8 THREADED_RANKS 3
-  SOURCES comm/construction_test.cpp comm/topology_test.cpp datatype/interface_test.cpp objects/properties_test.cpp)
+  SOURCES comm/construction_test.cpp comm/topology_test.cpp coll/forms_test.cpp datatype/extras_test.cpp
+          datatype/interface_test.cpp objects/properties_test.cpp)
 encore_mpi_test(threads_test SOURCES threads_test.cpp THREADED_RANKS 2 4)

@@ -43,6 +43,14 @@ class Handles(ScenarioTest):
         for text in outcome.notes("stale"):
             self.assertRegex(text, "stale.*recovery|recovery.*stale")
 
+    def test_persistent_requests_of_the_prologue_are_inactive_after_a_recovery_and_run_again(self):
+        self.assert_recovered(run("persistent_ring"), Fault([2], 1))
+
+    def test_persistent_collectives_partitioned_requests_and_matched_messages_are_stale_after_a_recovery(self):
+        outcome = run("stale_requests")
+        self.assert_recovered(outcome, Fault([2], 1))
+        self.assertEqual(["before a recovery" in text for text in outcome.notes("stale")], [True, True])
+
 
 class EveryKindOfObject(ScenarioTest):
     """Rule 10. Each rank describes its objects before any fault, and again after each of four."""
@@ -63,17 +71,18 @@ class EveryKindOfObject(ScenarioTest):
         self.assertEqual(self.descriptions("group", 8)[1], "1 rank=0 members=2,0,3,")
 
     def test_rule_10_communicators_keep_groups_topology_name_hints_and_error_handler(self):
-        comms = self.descriptions("comm", 10)
+        comms = self.descriptions("comm", 11)
         self.assertIn('name="quoted" \\ \t \xe9 and not UTF-8: \\xff no_any_tag', comms[0])
         self.assertIn("handler=user sum=15", comms[0])
         self.assertIn("no_any_tag=true handler=fatal", comms[1])
         self.assertIn("members=3,2,1,", comms[3])
+        self.assertIn("ends=1,1,3,2,", comms[10])
         self.assertIn("dims=2,2, periods=1,0, coords=1,0,", comms[5])
         self.assertIn("index=2,3,4,6, edges=1,3,0,3,0,2,", comms[6])
         self.assertRegex(comms[8], "members=0,2,3, remote .* members=1, .* sum=2")
 
     def test_rule_10_datatypes_keep_their_constructors_though_their_parts_were_freed(self):
-        types = self.descriptions("type", 12)
+        types = self.descriptions("type", 13)
         self.assertRegex(types[4], r"packs=24:.*'halo'.* of=3,2,0,1,4,9,1, .* @-2 @12 .* of=2,1,3, 'MPI_SHORT'")
 
 

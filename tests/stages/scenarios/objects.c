@@ -79,6 +79,8 @@ static void make_comms(void) {
   OK(MPI_Intercomm_create(half, 0, MPI_COMM_WORLD, rank == 1 ? 0 : 1, 5, bridge));
   OK(MPI_Intercomm_merge(*bridge, rank != 1, new_comm()));
   OK(MPI_Comm_free(&half));
+  OK(MPI_Dist_graph_create(MPI_COMM_WORLD, 1, &rank, (int[]){1}, (int[]){(rank + 1) % size}, &rank, MPI_INFO_NULL, 0,
+                           new_comm()));
 }
 
 // Every constructor, over a type that is itself derived and that the program frees.
@@ -103,6 +105,7 @@ static void make_types(void) {
                             (int[]){2, MPI_DISTRIBUTE_DFLT_DARG}, (int[]){2, 2}, MPI_ORDER_C, inner, new_type()));
   OK(MPI_Type_dup(types[8], new_type()));
   OK(MPI_Type_free(&inner));
+  OK(MPI_Type_create_f90_integer(4, new_type()));
   OK(MPI_Type_set_name(types[4], "halo"));
   for (int i = 0; i < made.datatype_size; i++) OK(MPI_Type_commit(&types[i]));
 }
@@ -145,6 +148,9 @@ static void describe_topology(MPI_Comm comm) {
     OK(MPI_Graphdims_get(comm, &count, &edges));
     OK(MPI_Graph_get(comm, count, edges, first, second));
     say_all("index", count, first), say_all("edges", edges, second);
+  } else if (kind == MPI_DIST_GRAPH) {
+    OK(MPI_Dist_graph_neighbors(comm, 1, &first[0], &first[1], 1, &first[2], &first[3]));
+    say_all("ends", 4, first);
   }
 }
 
