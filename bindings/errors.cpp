@@ -147,6 +147,18 @@ Communicator* scope_of_session(MPI_Session session) {
   return found != nullptr ? found->scope.get() : nullptr;
 }
 
+Ref<Communicator> new_scope(Ref<mpi::ErrorHandler> handler) {
+  const Communicator& alone = registry().alone();
+  return make_ref<Communicator>(alone.context(), alone.local_group(), Ref<mpi::Group>(), 0, std::move(handler));
+}
+
+Communicator* scope_of_handler(MPI_Errhandler handler) {
+  mpi::ErrorHandler* found = registry().error_handlers.find(handle_in<mpi::ErrorHandler>(handler));
+  if (found == nullptr || process().job == nullptr || found->owner != mpi::ErrorHandler::Owner::communicator)
+    return nullptr;
+  return (process().job->handlers_scope = new_scope(Ref(found))).get();
+}
+
 Communicator* scope_of_message(const MPI_Message* message) {
   const auto* found = message != nullptr ? registry().messages.find(handle_in<mpi::MatchedMessage>(*message)) : nullptr;
   return found != nullptr ? found->communicator.get() : nullptr;
@@ -155,7 +167,8 @@ Communicator* scope_of_message(const MPI_Message* message) {
 Communicator* scope_of_requests(const MPI_Request* requests, int count) {
   for (int i = 0; process().job != nullptr && requests != nullptr && i < count; ++i) {
     const mpi::Request* request = process().job->core.requests.find(handle_in<mpi::Request>(requests[i]));
-    if (request != nullptr) return request->communicator.get();
+    const bool has_none = request == nullptr || (request->task && request->communicator.get() == &registry().alone());
+    if (!has_none) return request->communicator.get();
   }
   return nullptr;
 }

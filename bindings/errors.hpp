@@ -42,9 +42,14 @@ int error_code(ErrorClass error_class);
 int class_of_error(int code);
 std::string error_string(int code);
 
+/// A communicator with no handle, which only stands for `handler`.
+Ref<mpi::Communicator> new_scope(Ref<mpi::ErrorHandler> handler);
+
 /// The communicator whose handler gets an error. They return null if there is none, and never fail.
 [[gnu::noinline]] mpi::Communicator* scope_of_comm(MPI_Comm comm);
 [[gnu::noinline]] mpi::Communicator* scope_of_session(MPI_Session session);
+/// It lasts until the next call of this.
+[[gnu::noinline]] mpi::Communicator* scope_of_handler(MPI_Errhandler handler);
 [[gnu::noinline]] mpi::Communicator* scope_of_message(const MPI_Message* message);
 [[gnu::noinline]] mpi::Communicator* scope_of_requests(const MPI_Request* requests, int count);
 

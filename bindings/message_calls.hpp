@@ -21,12 +21,19 @@ inline mpi::Request& start_matched(Job& job, HeldHandle<mpi::MatchedMessage>& me
 inline void await(Job& job, const mpi::Request& request, StatusList status) {
   MPI_Request handle = handle_out<mpi::Request>(request.handle);
   int index = 0;
-  job.core.completion.any(mpi::Blocking::yes, RequestList(job, {&handle, 1}), index, status);
+  const Ref<mpi::Communicator> comm = request.communicator;  // the message's handle, which led to it, is gone
+  try {
+    job.core.completion.any(mpi::Blocking::yes, RequestList(job, {&handle, 1}), index, status);
+  } catch (const Error& error) {
+    throw mpi::CommunicatorError(error, comm);
+  }
 }
 
 inline mpi::SendBuffer send_buffer_in(void* address, std::int64_t bytes) {
-  if (address == MPI_BUFFER_AUTOMATIC) return {address, 0, true};
-  return {address, array_in(static_cast<std::byte*>(address), count_in(bytes, "size"), "buffer").size()};
+  const bool is_from_loop = registry().origin() == mpi::Origin::loop;
+  if (address == MPI_BUFFER_AUTOMATIC) return {address, 0, true, is_from_loop};
+  return {address, array_in(static_cast<std::byte*>(address), count_in(bytes, "size"), "buffer").size(), false,
+          is_from_loop};
 }
 
 template <typename Size>

@@ -5,6 +5,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <mutex>
 
 #include "runtime/bootstrap/standby.hpp"
 #include "support/log.hpp"
@@ -69,7 +70,9 @@ bool has_open_session() {
 /// A program that has closed its sessions may open more, so only its exit shows that it is through.
 void leave_at_exit(int status, void* owner) {
   Process& self = process();
-  const bool is_through = self.job != nullptr && self.world == World::absent && !has_open_session();
+  // A rollback may have lost the handle of a session, so after MPI_Finalize none counts.
+  const bool is_through =
+      self.job != nullptr && (self.world == World::finalized || (self.world == World::absent && !has_open_session()));
   if (status != 0 || !is_through || reinterpret_cast<std::intptr_t>(owner) != ::getpid()) return;
   const Entry entry("MPI_Finalize");
   leave(*self.job);
@@ -120,12 +123,12 @@ void finalize(Job& job) {
 
 // Any later session may want threads, and the lock cannot be switched on once they run.
 void begin_session() {
-  if (process().was_initialized()) {
-    active_job();
-    return;
-  }
-  join(MPI_THREAD_MULTIPLE);
-  static_cast<void>(::on_exit(leave_at_exit, reinterpret_cast<void*>(std::intptr_t{::getpid()})));
+  static std::once_flag first;
+  std::call_once(first, [] {
+    if (!process().was_initialized()) join(MPI_THREAD_MULTIPLE);
+    static_cast<void>(::on_exit(leave_at_exit, reinterpret_cast<void*>(std::intptr_t{::getpid()})));
+  });
+  active_job();
 }
 
 void end_session() {

@@ -26,6 +26,7 @@ struct Job {
   int thread_level;
   std::thread::id main_thread = std::this_thread::get_id();
   int resilient_loops = 0;  // how many are running
+  Ref<mpi::Communicator> handlers_scope;
 };
 
 /// How far the program has come with MPI_Init and MPI_Finalize.

@@ -1,5 +1,6 @@
 #include "bindings/session_calls.hpp"
 
+#include "bindings/errors.hpp"
 #include "support/printable.hpp"
 
 namespace encore::bindings {
@@ -17,17 +18,16 @@ constexpr std::array thread_levels{ThreadLevel{MPI_THREAD_SINGLE, "MPI_THREAD_SI
 
 }  // namespace
 
-Ref<mpi::Session> open_session(const mpi::Hints& hints, mpi::ErrorHandler& handler) {
+mpi::Handle open_session(const mpi::Hints& hints, mpi::ErrorHandler& handler) {
   begin_session();
-  const mpi::Communicator& alone = registry().alone();
-  const auto scope = make_ref<mpi::Communicator>(alone.context(), alone.local_group(), Ref<mpi::Group>(), 0,
-                                                 handler_for(mpi::ErrorHandler::Owner::session, handler));
+  const std::lock_guard held(process().lock);  // it may have been off when this call began
+  const Ref<mpi::Communicator> scope = new_scope(handler_for(mpi::ErrorHandler::Owner::session, handler));
   const std::string* level = hints.find("thread_level");
   if (level != nullptr && std::ranges::count(thread_levels, *level, &ThreadLevel::name) == 0) {
     throw mpi::CommunicatorError(
         Error(ErrorClass::info_value, text("thread_level is '", printable(*level), "', which names no level")), scope);
   }
-  return make_ref<mpi::Session>(scope);
+  return registry().sessions.add(make_ref<mpi::Session>(scope));
 }
 
 mpi::Hints describe_session(const Job& job) {

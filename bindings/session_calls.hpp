@@ -10,7 +10,7 @@ namespace encore::bindings {
 
 inline constexpr std::array<std::string_view, 2> process_sets{"mpi://WORLD", "mpi://SELF"};
 
-Ref<mpi::Session> open_session(const mpi::Hints& hints, mpi::ErrorHandler& handler);
+mpi::Handle open_session(const mpi::Hints& hints, mpi::ErrorHandler& handler);
 mpi::Hints describe_session(const Job& job);
 Ref<mpi::Group> group_of_set(std::string_view name);
 std::string_view set_name_at(int position);

@@ -68,6 +68,9 @@ KINDS: dict[str, Kind] = {
     **_handle_kinds("message", "MPI_Message", "MatchedMessage"),
     **_handle_kinds("session", "MPI_Session", "Session"),
     "session": Kind("MPI_Session {c}", "auto& {name} = object_in<Session>({c});", scope="scope_of_session({c})"),
+    "own_errhandler": Kind(
+        "MPI_Errhandler {c}", "auto& {name} = object_in<ErrorHandler>({c});", scope="scope_of_handler({c})"
+    ),
     "inout_message": Kind(
         "MPI_Message *{c}", 'HeldHandle<MatchedMessage> {name}({c}, "{name}");', scope="scope_of_message({c})"
     ),

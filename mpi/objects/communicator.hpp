@@ -38,6 +38,7 @@ struct SendBuffer {
   void* address = nullptr;
   std::size_t bytes = 0;
   bool is_automatic = false;  // so it has no limit
+  bool is_from_loop = false;
 };
 
 /// What the members of a communicator count and find alike, by making the same collective calls. A recovery resets it.

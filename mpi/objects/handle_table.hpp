@@ -81,6 +81,12 @@ class HandleTable {
     entry.object = {};
   }
 
+  void remove_all() {
+    for (const Entry& entry : entries_) {
+      if (entry.object) remove(entry.handle);
+    }
+  }
+
   /// Calls `visit(T&, Origin)` for each live handle.
   template <typename Visit>
   void for_each(Visit visit) const {

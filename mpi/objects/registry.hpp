@@ -42,6 +42,7 @@ class Registry {
 
   /// Handles made from now on have this origin.
   void enter(Origin origin);
+  [[nodiscard]] Origin origin() const { return origin_; }
 
   /// Gives an empty group the predefined handle, as the standard asks.
   Handle add_group(const Ref<Group>& group) { return group->size() == 0 ? empty_group_handle : groups.add(group); }

@@ -50,7 +50,7 @@ void Messenger::abandon() {
   matcher_.clear();
   peers_.assign(peers_.size(), {});
   backlogged_.clear();
-  answers_.clear();
+  notes_.clear();
   balance_ = 0;
 }
 
@@ -102,9 +102,11 @@ bool Messenger::push(Transfer& transfer) {
       transfer.due = Due::nothing;
       return true;
     case Due::nothing: return true;
+    case Due::withdrawal:
     case Due::withdrawn:
-      return transfer.is_done =
-                 try_send(transfer.peer, withdrawn, {transfer.partner, 0, 0}, 0, [](std::span<std::byte>) {});
+      transfer.is_done = try_send(transfer.peer, transfer.due == Due::withdrawal ? withdrawal : withdrawn,
+                                  {transfer.partner, 0, 0}, 0, [](std::span<std::byte>) {});
+      return transfer.is_done;
     case Due::acceptance:
       return endpoint_.try_send(transfer.peer, acceptance, {transfer.partner, name_of(transfer), 0}, 0,
                                 [](std::span<std::byte>) {});
@@ -190,10 +192,26 @@ void Messenger::cancel_receive(Transfer& receive) {
   receive.is_done = true;
 }
 
-bool Messenger::try_cancel_send(Transfer& send) {
-  if (send.is_done || (send.due != Due::offer && send.due != Due::nothing)) return true;
-  return send.due == Due::nothing &&
-         try_send(send.peer, withdrawal, {name_of(send), 0, 0}, 0, [](std::span<std::byte>) {});
+void Messenger::cancel_send(Transfer& send) {
+  if (send.is_done) return;
+  if (send.due == Due::nothing) return send_note(send.peer, Due::withdrawal, name_of(send));
+  if (send.due != Due::offer && send.due != Due::message) return;
+  Peer& peer = peers_[number(send.peer)];
+  Transfer* before = nullptr;
+  for (Transfer* queued = peer.first_queued; queued != &send; queued = queued->next) before = queued;
+  (before != nullptr ? before->next : peer.first_queued) = send.next;
+  if (peer.last_queued == &send) peer.last_queued = before;
+  --balance_;
+  send.status.cancelled = send.is_done = true;
+}
+
+void Messenger::send_note(ProcessId peer, Due due, std::uint64_t name) {
+  notes_.remove_if([](const Transfer& note) { return note.is_done; });
+  Transfer& note = notes_.emplace_back();
+  note.peer = peer;
+  note.partner = name;
+  note.due = due;
+  submit(note);
 }
 
 void Messenger::give_back(ProcessId sender, std::uint64_t partner) {
@@ -202,12 +220,7 @@ void Messenger::give_back(ProcessId sender, std::uint64_t partner) {
     if (!is_meant || is_matched(arrival->envelope.context)) continue;
     matcher_.release(*arrival);
     --balance_;
-    answers_.remove_if([](const Transfer& answer) { return answer.is_done; });
-    Transfer& answer = answers_.emplace_back();
-    answer.peer = sender;
-    answer.partner = partner;
-    answer.due = Due::withdrawn;
-    return submit(answer);
+    return send_note(sender, Due::withdrawn, partner);
   }
 }
 

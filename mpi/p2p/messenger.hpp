@@ -42,8 +42,8 @@ class Messenger {
   void start_receive(Transfer& receive, const Envelope& envelope, const Buffer& buffer);
   /// Does nothing to a receive that is already matched.
   void cancel_receive(Transfer& receive);
-  /// Only a send that waits for its receive can be cancelled. Returns false if it must be tried again.
-  bool try_cancel_send(Transfer& send);
+  /// Does nothing to a send whose data has begun to leave.
+  void cancel_send(Transfer& send);
   [[nodiscard]] const Arrival* probe(const Envelope& envelope) { return matcher_.find_arrival(envelope); }
   /// The message that probe() has just found now meets only a receive with `context`.
   void set_aside(const Envelope& envelope, Context context) {
@@ -94,6 +94,7 @@ class Messenger {
 
   void match(Transfer& receive, ProcessId sender, const Envelope& envelope, std::int64_t message_bytes);
   void accept(Transfer& receive, std::uint64_t partner);
+  void send_note(ProcessId peer, Transfer::Due due, std::uint64_t name);
   void give_back(ProcessId sender, std::uint64_t partner);
   bool poll_remote();
   bool deliver(const transport::Packet& packet);
@@ -106,7 +107,7 @@ class Messenger {
   Matcher matcher_;
   std::vector<Peer> peers_;
   std::vector<ProcessId> backlogged_;  // the peers with a queue
-  std::list<Transfer> answers_;        // to withdrawals
+  std::list<Transfer> notes_;          // withdrawals and their answers
   std::int64_t eager_limit_bytes_;
   std::int64_t balance_ = 0;
   std::uint64_t packets_pushed_ = 0;

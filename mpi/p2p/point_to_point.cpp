@@ -162,7 +162,6 @@ Ref<MatchedMessage> PointToPoint::set_aside(Communicator& comm, const Status& fo
 Request& PointToPoint::start_matched(const MatchedMessage& message, const Buffer& buffer, Communicator& nowhere) {
   if (!message.communicator) return start_receive(nowhere, {buffer, proc_null, 0});
   const Envelope envelope{message.context, message.source, message.tag};
-  if (engine_.messenger().probe(envelope) == nullptr) fail(ErrorClass::request, "the message was lost in a recovery");
   Request& request = requests_.add(Request::Kind::receive, *message.communicator);
   request.type = Ref(buffer.type);
   engine_.messenger().start_receive(request.transfer, envelope, buffer);
@@ -171,11 +170,8 @@ Request& PointToPoint::start_matched(const MatchedMessage& message, const Buffer
 
 void PointToPoint::cancel(Request& request) {
   if (request.kind == Request::Kind::task) request.task->cancel();
-  if (request.kind == Request::Kind::send && !engine_.has_news()) {
-    engine_.wait_until([&] { return engine_.messenger().try_cancel_send(request.transfer); });
-  }
-  if (request.kind != Request::Kind::receive) return;
-  engine_.messenger().cancel_receive(request.transfer);
+  if (request.kind == Request::Kind::send && !engine_.has_news()) engine_.messenger().cancel_send(request.transfer);
+  if (request.kind == Request::Kind::receive) engine_.messenger().cancel_receive(request.transfer);
   shm::wake(engine_.mailbox());  // another thread may be waiting for it
 }
 

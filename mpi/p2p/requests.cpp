@@ -1,5 +1,7 @@
 #include "mpi/p2p/requests.hpp"
 
+#include <algorithm>
+
 namespace encore::mpi {
 
 Status Request::status() const { return kind == Kind::task ? task->status() : transfer.status; }
@@ -68,11 +70,12 @@ void Requests::detach(Request& request) {
 }
 
 std::span<Request* const> Requests::unfinished_detached() {
-  std::erase_if(detached_, [this](Request* request) {
-    if (!request->is_done()) return false;
-    remove(*request);
-    return true;
-  });
+  // A removal may call the program back, and that may come here again.
+  const auto done =
+      std::partition(detached_.begin(), detached_.end(), [](const Request* each) { return !each->is_done(); });
+  const std::vector<Request*> finished(done, detached_.end());
+  detached_.erase(done, detached_.end());
+  for (Request* request : finished) remove(*request);
   return detached_;
 }
 
@@ -97,6 +100,7 @@ void Requests::clear() {
     }
     request->kind = Request::Kind::inactive;
     request->transfer.is_done = true;
+    request->communicator->is_stale = true;
     if (!had_task) continue;
     request->starter = [](Request& /*stale*/) {
       fail(ErrorClass::request, "the request is stale: it was made before a recovery; free it, and make it again");

@@ -94,6 +94,7 @@ class Requests {
   /// A request that a rollback would lose. A detached send is none: its message counts as unreceived instead.
   const Request* find_active();
   /// After the engine has abandoned them: removes all, but for persistent ones, which become inactive.
+  /// Their communicators are marked stale, since those may have no handle left.
   void clear();
 
  private:

@@ -47,6 +47,13 @@ TEST(Sessions, TwoGroupsMakeAnIntercommunicator) {
   EXPECT_EQ(all, others);
 }
 
+TEST(Sessions, AConstructorsErrorsGoToTheHandlerThatItIsGiven) {
+  const Group me = group_of_ranks({world_rank()});
+  Comm inter;
+  EXPECT_EQ(MPI_Intercomm_create_from_groups(me, 7, me, 0, "bad", MPI_INFO_NULL, MPI_ERRORS_RETURN, inter.out()),
+            MPI_ERR_RANK);
+}
+
 TEST(Hardware, AMachineHoldsAllRanksAndAnUnguidedSplitIsSmallerThanTheWhole) {
   const auto split = [](int type, const char* resource) {
     Info hints;

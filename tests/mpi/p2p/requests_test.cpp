@@ -150,6 +150,26 @@ TEST(Cancelling, ASendThatWaitsForItsReceiveIsTakenBackUnlessAProbeHasMatchedIt)
   EXPECT_TRUE(same(received, data));
 }
 
+TEST(Cancelling, OfManySendsEachIsEitherTakenBackOrDelivered) {
+  Ints data = iota(25'000);
+  std::vector<MPI_Request> sends(100);
+  std::vector<MPI_Status> statuses(sends.size());
+  for (MPI_Request& send : sends) MPI_Isend(data.data(), 25'000, MPI_INT, 0, 3, MPI_COMM_SELF, &send);
+  for (MPI_Request& send : sends) MPI_Cancel(&send);
+  MPI_Waitall(100, sends.data(), statuses.data());
+  int taken_back = 0;
+  for (const MPI_Status& status : statuses) {
+    int is_cancelled = 0;
+    MPI_Test_cancelled(&status, &is_cancelled);
+    taken_back += is_cancelled;
+    if (is_cancelled == 0) MPI_Recv(data.data(), 25'000, MPI_INT, 0, 3, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+  }
+  int is_there = 0;
+  MPI_Iprobe(0, 3, MPI_COMM_SELF, &is_there, MPI_STATUS_IGNORE);
+  EXPECT_EQ(is_there, 0);
+  EXPECT_GT(taken_back, 0);
+}
+
 TEST(EmptyMessages, TheyNeedNoDatatype) {
   MPI_Status status;
   MPI_Sendrecv(nullptr, 0, MPI_DATATYPE_NULL, 0, 6, nullptr, 0, MPI_DATATYPE_NULL, 0, 6, MPI_COMM_SELF, &status);
@@ -204,6 +224,22 @@ TEST(Generalized, OneThatWasFreedGoesAtItsCompletionAndAFailedQueryIsTheWaitsErr
   request = errand.start();
   MPI_Grequest_complete(request);
   EXPECT_EQ(class_of(MPI_Wait(&request, MPI_STATUS_IGNORE)), MPI_ERR_COUNT);
+}
+
+TEST(Generalized, AFreeCallbackMayFreeOtherRequests) {
+  std::vector<MPI_Request> receives(50);
+  for (MPI_Request& each : receives) MPI_Irecv(nullptr, 0, MPI_INT, 0, 8, MPI_COMM_SELF, &each);
+  const auto free_all = [](void* all) {
+    for (MPI_Request& each : *static_cast<std::vector<MPI_Request>*>(all)) MPI_Request_free(&each);
+    return MPI_SUCCESS;
+  };
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Grequest_start(nullptr, free_all, nullptr, &receives, &request);
+  MPI_Request same_request = request;
+  MPI_Request_free(&request);
+  MPI_Grequest_complete(same_request);
+  EXPECT_EQ(receives, std::vector(50, MPI_REQUEST_NULL));
+  for (int i = 0; i < 50; ++i) MPI_Ssend(nullptr, 0, MPI_INT, 0, 8, MPI_COMM_SELF);
 }
 
 TEST(Buffered, ACommunicatorsOwnBufferSetsItsLimitAndAFlushWaitsForItsSends) {

@@ -1,7 +1,7 @@
 // What a fault means for persistent requests and matched messages. On three ranks.
 #include "scenario.h"
 
-static MPI_Request ring[2], reduction, partitioned;
+static MPI_Request ring[2], reduction, partitioned, orphan;
 static MPI_Message matched;
 static int sent, received;
 
@@ -29,11 +29,20 @@ SCENARIO(stale_requests) {
     note("stale %s", error_text(MPI_ERR_REQUEST));
     CHECK_EQUAL(MPI_Start(&partitioned), MPI_ERR_REQUEST);
     CHECK_EQUAL(MPI_Mrecv(&received, 1, MPI_INT, &matched, MPI_STATUS_IGNORE), MPI_ERR_REQUEST);
+    CHECK_EQUAL(MPI_Start(&orphan), MPI_ERR_COMM);
+    OK(MPI_Request_free(&orphan));
     OK(MPI_Request_free(&reduction));
     OK(MPI_Request_free(&partitioned));
   }
+  MPI_Session forgotten;  // which must not keep the job from ending
+  OK(MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_RETURN, &forgotten));
+  OK(MPI_Comm_attach_buffer(MPI_COMM_WORLD, MPI_BUFFER_AUTOMATIC, 0));
   OK(advance_to(1));
   if (restarts > 0) return MPI_SUCCESS;
+  MPI_Comm gone;
+  OK(MPI_Comm_dup(MPI_COMM_WORLD, &gone));
+  OK(MPI_Recv_init(&received, 1, MPI_INT, 2, 0, gone, &orphan));
+  OK(MPI_Comm_free(&gone));
   OK(MPI_Allreduce_init(&sent, &received, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD, MPI_INFO_NULL, &reduction));
   OK(MPI_Precv_init(&received, 1, 1, MPI_INT, 2, 0, MPI_COMM_WORLD, MPI_INFO_NULL, &partitioned));
   OK(MPI_Send(&sent, 1, MPI_INT, rank, 78, MPI_COMM_WORLD));
