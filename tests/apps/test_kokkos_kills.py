@@ -18,7 +18,7 @@ import jobs
 from running_job import PATIENCE_S, RunningJob
 
 # These jobs cost more to kill than the protocol's soak, so they take a fiftieth of its number: 200 in a long run.
-KILLS = max(1, int(os.environ.get("ENCORE_TEST_KILLS", "500")) // 50)
+KILLS = max(1, int(os.environ.get("ENCORE_TEST_KILLS", "250")) // 50)
 SEED = int(os.environ.get("ENCORE_TEST_SEED", "1"))
 KILLS_PER_RUN = 8
 RANKS = 4

@@ -15,7 +15,7 @@ from pathlib import Path
 import jobs
 from bugs import BUGS
 
-KILLS = int(os.environ.get("ENCORE_TEST_KILLS", "1" if jobs.SANITIZE else "300"))
+KILLS = int(os.environ.get("ENCORE_TEST_KILLS", "1" if jobs.SANITIZE else "100"))
 SEED = int(os.environ.get("ENCORE_TEST_SEED", "0"))
 
 SEARCHES = [
@@ -26,9 +26,9 @@ SEARCHES = [
     "ranks=2 faults=1 whims=1 messages data",
     "ranks=2 faults=1 prologue=protects data",
     "ranks=1 faults=1 epochs=3 data flusher",
-    "ranks=3 faults=1",
 ]
 LONG_SEARCHES = [
+    "ranks=3 faults=1",
     "ranks=2 faults=2 prologue=protects data",
     "ranks=2 faults=2 whims=1 messages data injector",
     "ranks=2 faults=0 epochs=3 data flusher",

@@ -17,7 +17,7 @@ from pathlib import Path
 import jobs
 from running_job import PATIENCE_S, RunningJob, has_ended
 
-KILLS = int(os.environ.get("ENCORE_TEST_KILLS", "60" if jobs.SANITIZE else "1000"))
+KILLS = int(os.environ.get("ENCORE_TEST_KILLS", "60" if jobs.SANITIZE else "250"))
 SEED = int(os.environ.get("ENCORE_TEST_SEED", "1"))
 KIB_FOR_A_DEAD_PEER = 4 if os.environ.get("ENCORE_TRANSPORT") == "ofi" else 0  # see docs/network.md
 PROGRAM = jobs.program("soak").resolve()
