@@ -43,6 +43,7 @@ void Referee::entered_loop(const Process& process, Epoch epoch, const std::strin
 }
 
 void Referee::addressed(const Process& sender, int peer, int place, const std::string& card) const {
+  if (has_failed_) return;  // a job that is ending revokes nothing, and its ranks are being killed
   const std::vector<Birth>& births = records_[peer].births;
   const auto serial =
       std::ranges::count_if(births, [&](Birth birth) { return birth.generation <= sender.generation(); });
